@@ -15,6 +15,7 @@ class Change:
     criteria: list[str] = field(default_factory=list)
     non_goals: list[str] = field(default_factory=list)
     checks: Checks = field(default_factory=Checks)
+    request: str = ""  # what people wrote, where that is more than the goal and criteria; ready for a brief
 
     def json(self) -> Json:
         return asdict(self)
@@ -24,9 +25,9 @@ class Change:
         return cls(**{**data, "checks": Checks(**data["checks"])})
 
 
-def purpose(goal: str, criteria: list[str], non_goals: list[str]) -> str:
+def purpose(goal: str, criteria: list[str], non_goals: list[str], request: str = "") -> str:
     """For a brief."""
     lines = [f"Goal: {goal}"]
     lines += [f"Criterion: {criterion}" for criterion in criteria]
     lines += [f"Not a goal: {non_goal}" for non_goal in non_goals]
-    return fence("\n".join(lines))
+    return "\n\n".join(filter(None, [fence("\n".join(lines)), request]))

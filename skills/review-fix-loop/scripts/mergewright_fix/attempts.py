@@ -73,7 +73,8 @@ def _step(run: Run, task: Task, folder: Path, branch: str, leave: tuple[str, ...
         for failed in task.failures
     ]
     change = task.change
-    fields = {"purpose": purpose(change.goal, change.criteria, change.non_goals), "work": "\n\n".join(work)}
+    asked = purpose(change.goal, change.criteria, change.non_goals, change.request)
+    fields = {"purpose": asked, "work": "\n\n".join(work)}
     entry = shapes.obj(
         {"id": shapes.TEXT, "action": shapes.choice("fixed", "contested")},
         note=shapes.TEXT,
