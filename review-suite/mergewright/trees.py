@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mergewright import files
+from mergewright import files, included
 from mergewright.errors import Usage
 from mergewright.git import GitError, Repo, fields
 
@@ -41,11 +41,14 @@ def ensure(repo: Repo, commit: str, folder: Path) -> Path:
 
 
 @contextmanager
-def temporary(repo: Repo, commit: str) -> Iterator[Path]:
-    """A tree for proof, outside the checkout so that it inherits nothing from it."""
+def temporary(repo: Repo, commit: str, *, with_included: bool = True) -> Iterator[Path]:
+    """A tree to run code in, outside the checkout so that it inherits only what `.worktreeinclude` names."""
     parent = Path(tempfile.mkdtemp(prefix="mergewright-")).resolve()
     try:
-        yield export(repo, commit, parent / (repo.root.name or "tree"))
+        tree = export(repo, commit, parent / (repo.root.name or "tree"))
+        if with_included:
+            included.copy_into(repo, tree)
+        yield tree
     finally:
         remove(parent)
 

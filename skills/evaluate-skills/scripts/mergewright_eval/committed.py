@@ -15,7 +15,7 @@ def read(scenarios: Path, commit: str, skills: Mapping[str, Path]) -> palette.Co
     homes = [folder.resolve() for folder in (scenarios, *skills.values())]
     if repo.here in homes:
         raise Usage("`commit` cannot hide a skill or scenarios at the repository's root. Use `files/`.")
-    with trees.temporary(repo, commit) as tree:
+    with trees.temporary(repo, commit, with_included=False) as tree:
         for link in filter(Path.is_symlink, list(tree.rglob("*"))):
             if not (link.exists() and link.resolve().is_relative_to(tree)) or link.resolve() in link.parents:
                 link.unlink()
