@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mergewright import remotes, shapes, worktrees
-from mergewright.checks import Checks
 from mergewright.errors import Blocked, Invalid
 from mergewright.files import Json
 from mergewright.git import NO_HOOKS, failure, fields
@@ -37,8 +36,7 @@ class Worktree:
 
         def prepare() -> Json:
             worktrees.add(turn.repo, folder, branch, start)
-            allowed = case.checks if turn.grants.has("run-code") else Checks()
-            leave = worktrees.set_up(turn.repo, folder, allowed)
+            leave = worktrees.set_up(turn.repo, folder, case.checks) if turn.grants.has("run-code") else []
             return {"folder": str(folder), "branch": branch, "leave": leave}
 
         turn.once("worktree", prepare)

@@ -9,6 +9,7 @@ from mergewright import commits, diffs, worktrees
 from mergewright.config import Config
 from mergewright.errors import Invalid
 from mergewright.git import Repo
+from mergewright.grants import Grants
 from mergewright.text import digest, slug
 from mergewright_carve.chain import Chain
 from mergewright_carve.merging import Merge
@@ -42,7 +43,11 @@ class Conflict:
 
     def open(self) -> Path:
         start = commits.scratch(self.repo, self.merge.tree, self.onto)
-        return worktrees.add(self.repo, self.folder, self.branch, start)
+        worktrees.add(self.repo, self.folder, self.branch, start)
+        # A carve has this grant unless the config denies it.
+        if Grants(frozenset(["run-code"]), Config(self.repo)).has("run-code"):
+            worktrees.provide(self.repo, self.folder)
+        return self.folder
 
     def resolution(self) -> str:
         """The tree that was left in the worktree, or `Invalid` if markers remain."""
