@@ -11,6 +11,7 @@ from mergewright import checks, process, trees
 from mergewright.checks import Checks
 from mergewright.errors import Blocked, sandbox_hint
 from mergewright.git import Repo, fields
+from mergewright.proof.turns import Turns
 from mergewright.text import progress
 
 Edits = Mapping[str, bytes]
@@ -50,7 +51,7 @@ class Bench(ExitStack):
         if again or key not in self._results:
             if commit not in self._trees:
                 self._trees[commit] = _Tree(self.enter_context(trees.temporary(self.repo, commit)))
-            self._results[key] = self._run(argv, commit, edits, timeout)
+            self._results[key] = self._run_undisturbed(argv, commit, edits, timeout)
         return self._results[key]
 
     def run_on_nothing(
@@ -59,6 +60,21 @@ class Bench(ExitStack):
         """A control: what the command does with none of the project's files."""
         with TemporaryDirectory(prefix="mergewright-") as name, _edited(Path(name).resolve(), edits or {}):
             return checks.execute(self.checks, argv, Path(name), timeout)
+
+    def _run_undisturbed(
+        self, argv: list[str], commit: str, edits: Edits, timeout: float | None
+    ) -> process.Result:
+        """A failure beside another run may be that run's doing, so it is repeated alone."""
+        turns = Turns(self.repo, self.checks.commands)
+        with turns.take() as turn:
+            done = self._run(argv, commit, edits, timeout)
+        if done.ok or not turn.overlapped:
+            return done
+        with turns.take(alone=True):
+            done = self._run(argv, commit, edits, timeout)
+        if done.ok:
+            turns.insist()
+        return done
 
     def _run(self, argv: list[str], commit: str, edits: Edits, timeout: float | None) -> process.Result:
         tree = self._trees[commit]

@@ -3,15 +3,20 @@
 import argparse
 import os
 import shlex
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from mergewright import environment, files, process, shapes, trees
+from mergewright import environment, process, shapes, trees
 from mergewright.config import Config
 from mergewright.errors import Blocked, Invalid, Usage, sandbox_hint
 from mergewright.files import Json
 from mergewright.git import Repo
-from mergewright.text import digest, fence, plain, progress, say, tail
+from mergewright.proof import hooks, wording
+from mergewright.proof.memory import Memory
+from mergewright.proof.results import SHOWN, ChecksRun, CommandRun, Outcome, Status
+from mergewright.proof.turns import Turns
+from mergewright.text import fence, plain, progress, say, tail
 
 SECTION = shapes.obj(
     setup=shapes.ARGV,
@@ -24,7 +29,10 @@ NONE_CONFIGURED = (
     "No checks are configured. Pass --check 'COMMAND', or commit `checks.full` in mergewright.yaml on the "
     "base. If the user accepts going without checks, pass --no-checks."
 )
-_SHOWN = 3000
+
+
+class BaseBroken(Blocked):
+    """A command fails on the base too, and not by tests that we could excuse. No fixer can help."""
 
 
 @dataclass(frozen=True)
@@ -84,24 +92,65 @@ def tree_environment(tree: Path, keep: list[str] | None = None) -> dict[str, str
 def set_up(checks: Checks, tree: Path) -> None:
     """Run `setup` in a tree, or raise `Blocked` with its output."""
     if checks.setup and not (done := execute(checks, checks.setup, tree)).ok:
-        cause = tail(plain(done.out), _SHOWN)
+        cause = tail(plain(done.out), SHOWN)
         raise Blocked(f"Set-up failed ({shlex.join(checks.setup)}):\n{cause}{sandbox_hint(cause)}")
 
 
 def run_at(repo: Repo, checks: Checks, commit: str) -> Json:
-    """A report whose status is passed, failed, unknown, waived or none. Passes are remembered by tree."""
+    """A report whose status is passed, failed, unknown, waived or none. Passes are remembered by tree.
+
+    No failure is excused here: `proof.comparison` judges a change against its base.
+    """
+    if report := without_running(repo, checks, commit):
+        return report
+    run = run_once(repo, checks, commit)
+    if run.overlapped:
+        run = run_alone(repo, checks, run)
+    return remember(repo, checks, run.json())
+
+
+def without_running(repo: Repo, checks: Checks, commit: str) -> Json | None:
+    """The report, if there are no checks or this tree has passed them."""
     if not checks.commands:
         return {"commit": commit, "status": "waived" if checks.waived else "none", "results": []}
-    folder = repo.state / "checks" / digest([repo.tree(commit), asdict(checks)], 24)
-    report = files.load(folder / "passed.json")
-    if not report:
-        with trees.temporary(repo, commit) as tree:
-            report = _run_all(checks, tree, folder, commit)
-            if report["status"] == "passed" and (edited := trees.edited(repo, commit, tree)):
-                say(f"The checks changed tracked files in their own copy: {', '.join(edited[:5])}")
-        if report["status"] == "passed":
-            files.save(folder / "passed.json", report)
-    return {**report, "commit": commit}
+    passed = Memory(repo, asdict(checks), commit).passed()
+    return passed and {**passed, "commit": commit}
+
+
+def remember(repo: Repo, checks: Checks, report: Json) -> Json:
+    """Keep the report if it is a pass."""
+    if report["status"] == "passed":
+        Memory(repo, asdict(checks), report["commit"]).keep_pass(report)
+    return report
+
+
+def run_once(
+    repo: Repo, checks: Checks, commit: str, go_on: Collection[list[str]] = (), alone: bool = False
+) -> ChecksRun:
+    """Set-up and the checks, in a fresh tree. The commands in `go_on` do not stop at failing tests."""
+    logs = Memory(repo, asdict(checks), commit).folder
+    turns = Turns(repo, checks.commands)
+    commands = []
+    with trees.temporary(repo, commit) as tree:
+        for number, argv in enumerate(filter(None, [checks.setup, *checks.commands])):
+            with turns.take(alone) as turn:
+                progress(f"Running at {commit[:8]}: {shlex.join(argv)}")
+                command = _run_command(checks, argv, tree, logs / f"{number}.log", argv in go_on)
+            commands.append(replace(command, overlapped=turn.overlapped))
+            if command.unexplained or (command.failing and argv not in go_on):
+                break
+        run = ChecksRun(commit, commands)
+        if not run.red and (edited := trees.edited(repo, commit, tree)):
+            say(f"The checks changed tracked files in their own copy: {', '.join(edited[:5])}")
+    return run
+
+
+def run_alone(repo: Repo, checks: Checks, earlier: ChecksRun, go_on: Collection[list[str]] = ()) -> ChecksRun:
+    """Repeat a run that failed, with nothing beside it."""
+    run = run_once(repo, checks, earlier.commit, go_on, alone=True)
+    if earlier.overlapped and run.recovered_from(earlier):
+        Turns(repo, checks.commands).insist()
+    return run
 
 
 def settled(repo: Repo, checks: Checks, commit: str) -> Json:
@@ -114,6 +163,8 @@ def known(report: Json) -> Json:
         raise Blocked(NONE_CONFIGURED)
     if report["status"] == "unknown":
         raise Blocked(f"The checks did not run to their end.\n{describe(report)}")
+    if "base_broken" in report:
+        raise BaseBroken(describe(report))
     return report
 
 
@@ -122,28 +173,24 @@ def describe(report: Json) -> str:
     lines = [] if report["results"] else [f"No checks were run ({report['status'].replace('_', ' ')})."]
     for result in report["results"]:
         lines.append(f"{result['status']}: {shlex.join(result['command'])}")
-        if result["status"] != "passed":
+        if result["status"] not in ("passed", "excused"):
             lines += [fence(result["output"]), f"Whole log: {result['log']}"]
-    return "\n".join(lines)
+    return "\n".join([*lines, *wording.details(report)])
 
 
-def _run_all(checks: Checks, tree: Path, folder: Path, commit: str) -> Json:
-    results = []
-    for number, argv in enumerate(filter(None, [checks.setup, *checks.commands])):
-        progress(f"Running at {commit[:8]}: {shlex.join(argv)}")
+def _run_command(checks: Checks, argv: list[str], tree: Path, log: Path, go_on: bool) -> CommandRun:
+    if argv is checks.setup:
         done = execute(checks, argv, tree)
-        output = plain(done.out) + ("" if done.ending == "exited" else f"\n[{done.ending}]")
-        refused = "" if done.ok else sandbox_hint(output[-_SHOWN:]) if argv is checks.setup else ""
-        status = "passed" if done.ok else "failed" if done.ending == "exited" and not refused else "unknown"
-        results.append(
-            {
-                "command": argv,
-                "status": status,
-                "seconds": round(done.seconds, 1),
-                "log": str(files.write(folder / f"{number}.log", output)),
-                "output": tail(output, 300 if done.ok else _SHOWN) + refused,
-            }
-        )
-        if not done.ok:
-            break
-    return {"status": results[-1]["status"], "results": results}
+        refused = "" if done.ok else sandbox_hint(plain(done.out)[-SHOWN:])
+        command = CommandRun.of(argv, done, log)
+        if refused:
+            return replace(command, status=Status.UNKNOWN, output=command.output + refused)
+        return command
+    with hooks.installed(tree, go_on) as installed:
+        env = installed.added_to(tree_environment(tree, checks.env))
+        done = process.run(argv, cwd=tree, env=env, timeout=checks.timeout, merge=True)
+        tests, hooked = installed.collect()
+    command = replace(CommandRun.of(argv, done, log), tests=tests, hooked=hooked)
+    if go_on and hooked and done.ok and command.having(Outcome.FAILED):
+        return replace(command, status=Status.FAILED, went_on=True, output=tail(plain(done.out), SHOWN))
+    return command

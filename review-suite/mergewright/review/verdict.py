@@ -2,6 +2,7 @@
 
 from mergewright import checks
 from mergewright.files import Json
+from mergewright.proof import wording
 from mergewright.review.findings import gates
 from mergewright.review.lenses import ALL
 from mergewright.text import count
@@ -19,7 +20,9 @@ def decide(packet: Json, lenses: list[Json], findings: list[Json]) -> tuple[str,
     """The verdict and its reason. `lenses` says which lens answered for which part."""
     status, gating = packet["checks"]["status"], sum(map(gates, findings))
     if gating or status == "failed":
-        reasons = [count(gating, "gating finding")] * bool(gating) + ["failing checks"] * (status == "failed")
+        reasons = [count(gating, "gating finding")] if gating else []
+        if status == "failed":
+            reasons.append("failing checks")
         return "changes_required", " and ".join(reasons).capitalize() + "."
     answered = {(entry["lens"], entry["part"]) for entry in lenses}
     parts = range(1, len(packet["parts"]) + 1)
@@ -27,8 +30,7 @@ def decide(packet: Json, lenses: list[Json], findings: list[Json]) -> tuple[str,
         return "blocked", f"These lenses did not review all of this head: {', '.join(missing)}."
     if status not in ("passed", "waived"):
         return "blocked", _NO_VERDICT[status]
-    checked = "the checks pass" if status == "passed" else "no checks were run, as the user accepted"
-    return "clean", f"No gating finding; {checked}."
+    return "clean", f"No gating finding; {wording.clause(packet['checks'])}."
 
 
 def result(packet: Json, answers: list[Json], findings: list[Json]) -> Json:

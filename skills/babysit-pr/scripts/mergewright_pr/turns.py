@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from mergewright import checks
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github import pulls
 from mergewright.github.pulls import Pull
+from mergewright.proof import comparison
 from mergewright.review import standing
 from mergewright.review.change import Change
 from mergewright.steps.run import Run
@@ -114,7 +114,7 @@ def _standing(case: Case, change: Change) -> Json | None:
         return None
     if not standing.still_stands(repo, last, change.base, change.head):
         return None
-    checked = checks.run_at(repo, change.checks, change.head)
+    checked = comparison.compare(repo, change.checks, change.base, change.head)
     if checked["status"] not in ("passed", "waived"):
         return None
     return last | {"head": change.head, "base": repo.merge_base(change.base, change.head), "checks": checked}

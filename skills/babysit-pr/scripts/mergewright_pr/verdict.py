@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github.pulls import Pull
+from mergewright.proof import wording
 from mergewright.review import report as findings
 from mergewright.text import clip, count, one_line
 from mergewright_pr import merging, replies, report
@@ -64,7 +65,12 @@ def watched(case: Case, end: Json) -> Watched:
     if review:
         passed = review["checks"]["status"] == "passed" and case.speaks_for_checks(review["checks"])
         local = "passed" if passed else "not run"
-        notes.append(f"Our review is clean{' (attested)' * review['attested']}; local checks: {local}.")
+        if passed and review["checks"].get("failing_on_base"):
+            local = "no new failure"
+        attested = " (attested)" if review["attested"] else ""
+        notes.append(f"Our review is clean{attested}; local checks: {local}.")
+        if passed:
+            notes += wording.details(review["checks"])
         deferred = review.get("deferred") or [f for f in review["findings"] if f["status"] == "deferred"]
         notes += [*findings.fixed(review.get("fixed", [])[:5]), *findings.listing(deferred[:5])]
     if end["replied"]:

@@ -34,8 +34,32 @@ def review(run: Run, change: Change, dismissed: Sequence[Json] = ()) -> Json:
 
 
 def checks_report(run: Run, change: Change) -> Json:
-    """Even a failure is remembered, since every submit replays this."""
-    return run.once(_checks_name(run, change), lambda: packet.run_checks(run.repo, run.grants, change))
+    """A failure is kept while a step is open, since every submit replays this. A start runs it again."""
+    name = _checks_name(run, change)
+    recorded = run.recall(name)
+    if recorded and recorded["status"] in ("passed", "waived"):
+        return dict(recorded)
+    if recorded and not is_retry(run, run.recall(f"{name}-seen")):
+        return dict(recorded)
+    report = packet.run_checks(run.repo, run.grants, change)
+    record_checks(run, change, report)
+    return report
+
+
+def record_checks(run: Run, change: Change, report: Json) -> None:
+    name = _checks_name(run, change)
+    run.record(name, report)
+    if report["status"] != "passed":
+        run.record(f"{name}-seen", replay_id(run))
+
+
+def replay_id(run: Run) -> float:
+    return run.state.updated
+
+
+def is_retry(run: Run, since: float | None) -> bool:
+    """Has the user started or retried the run, in a later replay than that one? A submit is no retry."""
+    return not run.state.steps and since != replay_id(run)
 
 
 def body(run: Run, data: Json) -> Outcome:

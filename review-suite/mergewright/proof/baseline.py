@@ -1,0 +1,144 @@
+"""What the checks show on a base: which tests fail there already, and how."""
+
+import shlex
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+
+from mergewright import checks as project
+from mergewright import codec, files
+from mergewright.checks import Checks
+from mergewright.files import Json
+from mergewright.git import Repo
+from mergewright.proof import signatures
+from mergewright.proof.memory import Memory
+from mergewright.proof.results import ChecksRun, CommandRun, Outcome, Status, TestResult
+
+_RED = "baseline"
+
+
+@dataclass(frozen=True)
+class FailingTest:
+    test: str
+    path: str
+    command: list[str]
+    message: str
+    signatures: tuple[str, str]  # from two runs
+
+    def excuses(self, command: list[str], failed: TestResult) -> bool:
+        same_test = (self.command, self.test) == (command, failed.id)
+        return same_test and signatures.matches(failed.signature, *self.signatures)
+
+    def json(self) -> Json:
+        return {"test": self.test, "path": self.path, "command": self.command, "message": self.message}
+
+
+@dataclass(frozen=True)
+class Broken:
+    command: list[str]
+    cause: str  # a sentence, such as "`make test` fails (exit status 2) and reports no test results."
+    output: str  # the end of it
+    tests: int = 0  # how many it reported
+
+
+@dataclass(frozen=True)
+class Baseline:
+    commit: str
+    failing: list[FailingTest] = field(default_factory=list)
+    passed: int = 0
+    skipped: int = 0
+    broken: Broken | None = None
+    passing: list[str] = field(default_factory=list)  # the ids that pass in commands where others fail
+
+    @property
+    def green(self) -> bool:
+        return not (self.failing or self.broken)
+
+    @property
+    def red_commands(self) -> list[list[str]]:
+        return [test.command for test in self.failing]
+
+
+def measure(repo: Repo, checks: Checks, commit: str, again: bool = False) -> Baseline:
+    """Run once for each tree and environment, unless asked `again`. A broken base is never remembered."""
+    if not checks.commands:
+        return Baseline(commit)
+    memory = Memory(repo, asdict(checks), commit)
+    with files.locked(repo.state / "locks" / f"baseline-{memory.folder.name}"):
+        if not again and (known := remembered(repo, checks, commit)):
+            return known
+        runs = _run_until_confirmed(repo, checks, commit)
+        found = _from_runs(checks, runs)
+        memory.forget(_RED)
+        if runs[-1].red:
+            memory.forget_pass()
+        else:
+            memory.keep_pass(runs[-1].json())
+        if found.failing and not found.broken:
+            memory.keep_briefly(_RED, codec.encode(found))
+        return found
+
+
+def remembered(repo: Repo, checks: Checks, commit: str) -> Baseline | None:
+    memory = Memory(repo, asdict(checks), commit)
+    # A change that passed becomes the next one's base.
+    if report := memory.passed(here=True):
+        return Baseline(commit, passed=report["tests"]["passed"], skipped=report["tests"]["skipped"])
+    if red := memory.recent(_RED):
+        return codec.decode(Baseline, {**red, "commit": commit})
+    return None
+
+
+def most_runs(checks: Checks) -> int:
+    """Going on past one command's failures can uncover the next one's, which must then be seen twice."""
+    return len(checks.commands) + 3
+
+
+def _run_until_confirmed(repo: Repo, checks: Checks, commit: str) -> list[ChecksRun]:
+    runs = [project.run_once(repo, checks, commit)]
+    go_on: list[list[str]] = []
+    while runs[-1].red and not _is_final(runs) and len(runs) < most_runs(checks):
+        go_on += [command.argv for command in runs[-1].red]
+        runs.append(project.run_alone(repo, checks, runs[-1], go_on))
+    return runs
+
+
+def _is_final(runs: list[ChecksRun]) -> bool:
+    last = runs[-1]
+    if last.status is Status.UNKNOWN:
+        return not last.overlapped  # Waiting out a timeout twice would tell us little.
+    return len(runs) > 1 and not runs[-2].overlapped and last.failures() <= runs[-2].failures()
+
+
+def _from_runs(checks: Checks, runs: list[ChecksRun]) -> Baseline:
+    last = runs[-1]
+    return Baseline(
+        last.commit,
+        _failing_in_both(runs[-2], last) if len(runs) > 1 else [],
+        last.count(Outcome.PASSED),
+        last.count(Outcome.SKIPPED),
+        next((_broken(checks, command) for command in last.red if command.unexplained), None),
+        [test.id for command in last.red for test in command.having(Outcome.PASSED)],
+    )
+
+
+def _failing_in_both(earlier: ChecksRun, last: ChecksRun) -> list[FailingTest]:
+    # Two tests may share an id, so each id has a list.
+    before: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for command in earlier.red:
+        for test in command.failing:
+            before[*command.argv, test.id].append(test.signature)
+    found = []
+    for command in last.red:
+        for test in command.failing if command.having(Outcome.PASSED) else ():
+            if seen := before[*command.argv, test.id]:
+                both = (seen.pop(0), test.signature)
+                found.append(FailingTest(test.id, test.path, command.argv, test.message, both))
+    return found
+
+
+def _broken(checks: Checks, command: CommandRun) -> Broken:
+    name = f"`{shlex.join(command.argv)}`"
+    cause = f"{name} {command.unexplained}."
+    if command.argv is checks.setup:
+        cause = f"The set-up, {name}, fails ({command.how})."
+    return Broken(command.argv, cause, command.output, len(command.tests))
