@@ -44,6 +44,7 @@ def run(
     stdin: str = "",
     limit: int = 50_000_000,
     merge: bool = False,
+    errors: str = "replace",
 ) -> Result:
     """Run to the end, the timeout, or `limit` bytes of output. `merge` puts stderr in `out`."""
     began = time.monotonic()
@@ -73,7 +74,8 @@ def run(
         if ending != "exited":
             _end_family(job)
         code = job.returncode if ending == "exited" else None
-        return Result(ending, code, _read(out, limit), _read(err, limit), time.monotonic() - began)
+        seconds = time.monotonic() - began
+        return Result(ending, code, _read(out, limit, errors), _read(err, limit), seconds)
 
 
 @contextmanager
@@ -113,6 +115,6 @@ def _end_family(job: subprocess.Popen[bytes]) -> None:
     job.wait()
 
 
-def _read(output: IO[bytes], limit: int) -> str:
+def _read(output: IO[bytes], limit: int, errors: str = "replace") -> str:
     output.seek(0)
-    return output.read(limit).decode(errors="replace")
+    return output.read(limit).decode(errors=errors)
