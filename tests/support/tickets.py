@@ -52,6 +52,13 @@ def writing(files=CHANGE, *evidence, **more):
     return answer
 
 
+def drafting(*criteria, **more):
+    """An answerer for `draft`. A criterion is its text, or its text and its quote."""
+    pairs = [one if isinstance(one, tuple) else (one, None) for one in criteria or [CRITERION]]
+    listed = [{"text": text, "quote": quote} for text, quote in pairs]
+    return lambda step: {"goal": "Floor the total.", "criteria": listed, **more}
+
+
 def deliver(repo, *options, name="7", **answers):
     return play(SKILL, "start", name, *options, cwd=repo.path, **{"implement": writing(), **answers})
 

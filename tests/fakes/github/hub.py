@@ -40,6 +40,7 @@ class Hub:
         self.folder, self.login = Path(folder), login
         self.repositories, self.nodes = {}, {}
         self.requests = []  # "METHOD path body" of each
+        self.uploads = {}
         self.writes = []  # the name of each mutation, and "METHOD path" of each REST write
         self.forbidden = set()  # "Type.field" that this token may not read
         self.on_merge = []  # called with each pull request that is merged
@@ -75,6 +76,12 @@ class Hub:
         if found := self.repositories.get(f"{owner}/{name}".lower()):
             return found
         raise not_found(f"a Repository with the name '{owner}/{name}'")
+
+    def upload(self, content):
+        """A picture that someone dropped into an issue. Returns its link."""
+        path = f"user-attachments/assets/{len(self.uploads)}-a1b2"
+        self.uploads[path] = content
+        return f"https://github.com/{path}"
 
     def actor(self, login):
         """`x[bot]` is the Bot x."""
@@ -145,6 +152,9 @@ class Hub:
         return found if isinstance(found, Response) else _reply(200, found)
 
     def _rest(self, method, url, body):
+        if url.path in self.uploads:
+            content = self.uploads[url.path].decode(errors="surrogateescape")
+            return Response(200, content, {"content-type": "image/png"})
         if url.path == "user":
             return {"login": self.login}
         for verb, pattern, function in ROUTES:

@@ -27,7 +27,7 @@ class _Handler(BaseHTTPRequestHandler):
             except Exception:
                 traceback.print_exc(limit=0)
                 response = Response(400, json.dumps({"message": traceback.format_exc()[-500:]}))
-        data = response.text.encode()
+        data = response.text.encode(errors="surrogateescape")
         self.send_response(response.status)
         for name, value in {**response.headers, "content-length": len(data)}.items():
             self.send_header(name, value)

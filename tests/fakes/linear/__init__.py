@@ -52,7 +52,7 @@ def points(node):
 class FakeLinear(Workspace):
     def __init__(self):
         super().__init__()
-        self.requests = []
+        self.requests, self.uploads = [], {}
         self.replies = []  # (status, headers, body) to send in place of the next answers
         self.after_change = lambda: None  # may raise ConnectionError, to lose the reply
         self.server = HTTPServer(("127.0.0.1", 0), functools.partial(Handler, self))
@@ -68,6 +68,11 @@ class FakeLinear(Workspace):
     def __exit__(self, *error):
         self.server.shutdown()
         self.server.server_close()
+
+    def upload(self, content):
+        path = f"/acme/{len(self.uploads)}-a1b2"
+        self.uploads[path] = content
+        return f"https://uploads.linear.app{path}"
 
     def answer(self, authorization, payload):
         self.requests.append((authorization, payload))
@@ -102,7 +107,14 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
 
-    do_GET = do_POST
+    def do_GET(self):
+        if self.path not in self.fake.uploads:
+            return self.do_POST()
+        allowed = self.headers["Authorization"] == KEY
+        self.send_response(200 if allowed else 401)
+        self.send_header("Content-Type", "image/png")
+        self.end_headers()
+        return self.wfile.write(self.fake.uploads[self.path] if allowed else b"")
 
     def log_message(self, *args):
         pass

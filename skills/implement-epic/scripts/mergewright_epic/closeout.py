@@ -8,24 +8,31 @@ from mergewright.text import count, digest, markdown, one_line
 from mergewright_epic import children, sweep
 from mergewright_epic.graph import Graph, Standing
 from mergewright_ticket import confirmations, local
-from mergewright_ticket.job import Job
 from mergewright_ticket.ledger import Ledger
 from mergewright_ticket.order import Order
+from mergewright_ticket.request import reading
+from mergewright_ticket.terms import written
 from mergewright_ticket.trackers import Ticket, Tracker
-from mergewright_ticket.verification import still_hold, verify
+from mergewright_ticket.verification import still_hold, terms_of, verify
 
 
 def close(run: Run, order: Order, tracker: Tracker, graph: Graph, epic: Ticket) -> Standing:
     """Every child is done by now, and each nested epic has passed a closeout of its own."""
     leaves = [child for child in graph.live_children(epic) if not graph.live_children(child)]
+    drafts = run.scope("terms")
     run = run.scope(f"closeout-{epic.key}").scope(digest(_terms(graph, epic)))
     tip = run.once("tip", lambda: order.base_tip(run.repo))
-    tickets = [*leaves, *([epic] if epic.spec.criteria else [])]
-    ours = _still_ours(run.scope(tip), order, tickets, tip)
-    others = [ticket for ticket in tickets if ticket.key not in ours]
-    checked = [partial(verify, run.scope(tip).scope(ticket.key), ticket, order, tip) for ticket in others]
-    found = dict(zip((ticket.key for ticket in others), run.together(checked, jobs=2), strict=True))
-    ledgers = [(ticket, ours.get(ticket.key) or found[ticket.key]) for ticket in tickets]
+    ours = _still_ours(run.scope(tip), order, leaves, tip)
+
+    def check(ticket: Ticket) -> Ledger | None:
+        agreed = terms_of(drafts.scope(ticket.key), order, tracker, ticket)
+        return verify(run.scope(tip).scope(ticket.key), agreed, order, tip) if agreed.terms.criteria else None
+
+    others = [ticket for ticket in (*leaves, epic) if ticket.key not in ours]
+    checked = run.together([partial(check, ticket) for ticket in others], jobs=2)
+    found = {ticket.key: ledger for ticket, ledger in zip(others, checked, strict=True) if ledger}
+    known = ours | found
+    ledgers = [(ticket, known[ticket.key]) for ticket in (*leaves, epic) if ticket.key in known]
     # The next try looks at the base anew, unless that would overtake a person's check of this one.
     states = {entry.status for ledger in found.values() for entry in ledger.entries}
     look_again = "failed" in states or states <= {"proven"}
@@ -48,15 +55,15 @@ def close(run: Run, order: Order, tracker: Tracker, graph: Graph, epic: Ticket) 
     tracker.comment_once(epic, f"closeout-{digest(_terms(graph, epic))}", _comment(tip, ledgers, swept))
     # A local ticket's status is part of the repository: it is committed, as its children's are.
     commits = epic.tracker == "local" and not order.remote and run.grants.has("merge")
-    if not (commits and local.commit_done(Job(run, order, epic, order.base, run.folder))):
+    if not (commits and local.commit_done(run.repo, order, epic)):
         tracker.mark_done(epic)
     return Standing("done")
 
 
 def _terms(graph: Graph, epic: Ticket) -> list[object]:
     """What a closeout answers: a new, reopened or reworded child calls for another."""
-    below = [(child.key, child.state, child.spec.criteria) for child in graph.children[epic.id]]
-    return [graph.tickets[epic.id].spec.criteria, below]
+    below = [(child.key, child.state, reading.fingerprint(child)) for child in graph.children[epic.id]]
+    return [reading.fingerprint(graph.tickets[epic.id]), below]
 
 
 def _still_ours(run: Run, order: Order, tickets: list[Ticket], tip: str) -> dict[str, Ledger]:
@@ -72,7 +79,9 @@ def _delivered(run: Run, ticket: Ticket, tip: str) -> Ledger | None:
     if not (result.get("merged") and run.repo.is_ancestor(result["merged"], tip)):
         return None
     ledger = Ledger.load(result["ledger"])
-    same = {entry.criterion for entry in ledger.entries} == set(ticket.spec.criteria)
+    terms = written.read(reading.as_rendered(ticket))
+    same_criteria = terms and set(terms.texts) == {entry.criterion for entry in ledger.entries}
+    same = same_criteria or result.get("ticket_fingerprint") == reading.fingerprint(ticket)
     return ledger if same and ledger.accepted else None
 
 

@@ -9,7 +9,8 @@ from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.steps.model import Request
-from mergewright.text import digest
+from mergewright.steps.store import Store
+from mergewright.text import digest, slug
 from mergewright_epic.graph import Graph
 from mergewright_ticket import order, trackers
 from mergewright_ticket.order import Order
@@ -87,6 +88,8 @@ def prepare(args: argparse.Namespace, repo: Repo) -> Request:
     graph = Graph(tracker.family(args.epic))
     epic = graph.epic
     only, take_over = (keys_of(tracker, graph, given) for given in (args.only, args.take_over))
-    wanted, grants = order.prepare(args, repo, config, tracker.name)
+    subject = f"{epic.id}-only-{digest(only, 6)}" if only else epic.id
+    is_new = args.fresh or not Store(repo, f"epic-{slug(subject)}").exists()
+    wanted, grants = order.prepare(args, repo, config, tracker.name, is_new)
     plan = Plan(tracker.name, epic.id, only, take_over, jobs, settings.get("claim_minutes", 240), wanted)
-    return Request(f"{epic.id}-only-{digest(only, 6)}" if only else epic.id, epic.title, plan.json(), grants)
+    return Request(subject, epic.title, plan.json(), grants)

@@ -31,10 +31,9 @@ def test_a_blocked_child_stops_only_its_dependants_and_is_tried_once_an_attempt(
 
     def draft(step):
         drafts.append(step)
-        return {"goal": "Be nice.", "criteria": ["It is nice"]}
+        return {"question": "What is to be nicer?"}
 
     answers = local.answers(draft=draft)
-    del answers["draft"]
     done = play("implement-epic", "start", *local.arguments("close-epic"), cwd=local.repo.path, **answers)
     assert (done.code, done.json["status"], len(drafts)) == (1, "mixed_ticket_results", 1)
     assert local.statuses(done) == {
@@ -142,7 +141,9 @@ def test_what_only_a_person_can_check_holds_the_epic_open(local, repo):
     local.plan(a="")
     local.add("a", "No criteria.", "epic")
     local.set("a", "done")
-    assert local.start().json["status"] == "blocked"
+    terms = {"goal": "Be nice.", "criteria": [{"text": "It looks nice"}]}
+    offer = {"evidence": [{"criteria": [1], "kind": "person", "how": "Look."}]}
+    assert local.start(draft=lambda step: terms, evidence=lambda step: offer).json["status"] == "blocked"
     repo.commit({"unrelated": "The base moves on."})
     assert epic(local, "confirm", "a", 1).code == 0
     assert epic(local, "next", "--json").json["status"] == "completed"
@@ -217,3 +218,15 @@ def test_a_child_that_was_undone_after_its_merge_holds_the_epic_open(local, repo
 
     assert (done.json["status"], local.done()) == ("blocked", ["a", "b"])
     assert "a is not shown to be met" in done.json["reason"]
+
+
+def test_an_epics_own_requirements_are_checked_in_whatever_form_it_has_them(local, repo):
+    local.plan(a="")
+    local.add("epic", "## Ziel\n\nWörter.\n\n## Anforderungen\n\n- words/index.txt nennt sie", None)
+    terms = {"goal": "Wörter.", "criteria": [{"text": "words/index.txt nennt sie", "quote": "nennt sie"}]}
+
+    done = local.start(draft=lambda step: terms)
+
+    assert (done.json["status"], local.done()) == ("blocked", ["a"])
+    repo.commit({"words/index.txt": "this is index\n"})
+    assert local.start().json["status"] == "completed"

@@ -8,7 +8,8 @@ from mergewright.review.kinds import is_test
 from mergewright.steps.model import Answer, Step
 from mergewright.text import digest, fence
 from mergewright_ticket import guards
-from mergewright_ticket.job import BRIEFS, Job, quote
+from mergewright_ticket.briefs import BRIEFS
+from mergewright_ticket.job import Job
 from mergewright_ticket.ledger import Ledger
 
 
@@ -35,18 +36,27 @@ def audit(job: Job, ledger: Ledger, base: str) -> Answer:
             files.write(diff, b"".join(file.patch for file in diffs.between(job.repo, base, ledger.commit)))
         rows = (json.dumps({**entry.evidence, "result": entry.result}) for entry in ledger.entries)
         fields = {
-            "ticket": quote(job.ticket),
+            "ticket": job.quoted(),
             "ledger": fence("\n".join(rows)),
             "watched": fence("\n".join(ledger.watched) or "none"),
             "diff": f"The diff is in {diff}." if diff.exists() else "",
         }
         title = f"Audit the evidence of ticket {job.ticket.id}"
-        number = {"type": "integer", "minimum": 1, "maximum": len(job.ticket.spec.criteria)}
-        objection = shapes.obj({"problem": shapes.TEXT}, criterion=number)
+        number = {"type": "integer", "minimum": 1, "maximum": len(job.terms.criteria)}
+        objection = shapes.obj({"problem": shapes.TEXT}, criterion=number, of_terms=shapes.FLAG)
         schema = shapes.obj({"objections": shapes.listing(objection, maxItems=50)})
         return Step("audit", title, BRIEFS / "audit.md", fields, schema, job.folder, "reviewer", fresh=True)
 
     return job.run.ask(name, step)
+
+
+def of_terms(objections: list[Json]) -> list[str]:
+    """Those that say that the terms are not what the request asks. No author can mend that."""
+    return [item["problem"] for item in objections if item.get("of_terms")]
+
+
+def of_evidence(objections: list[Json]) -> list[Json]:
+    return [item for item in objections if not item.get("of_terms")]
 
 
 def describe(objections: list[Json]) -> str:

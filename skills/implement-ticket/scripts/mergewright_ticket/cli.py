@@ -1,45 +1,78 @@
 """The command line of implement-ticket."""
 
 import argparse
+from dataclasses import asdict
 
 from mergewright.cli import App
 from mergewright.config import Config
+from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.git import Repo
-from mergewright.steps import verbs
+from mergewright.steps import machine, verbs
 from mergewright.steps.model import Outcome, Request, Workflow
 from mergewright.steps.run import Run
 from mergewright_ticket import confirmations, order, trackers
+from mergewright_ticket.request import begun
+from mergewright_ticket.request.begun import Begun
+from mergewright_ticket.terms import commands
+from mergewright_ticket.trackers import Ticket, task
 
 SECTIONS = {"tickets": trackers.SECTION}
 
 
 def build(app: App) -> None:
     verbs.add(app, WORKFLOW)
+    commands.add(app, WORKFLOW)
     confirmations.add_command(app)
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("ticket", help="an id, a number, a path or a URL")
+    parser.add_argument("ticket", nargs="?", help="an id, a number, a path or a URL")
+    parser.add_argument("--task", metavar="TEXT", help="what is to be done, where there is no ticket")
+    begun.add_arguments(parser)
     order.add_arguments(parser)
 
 
 def _prepare(args: argparse.Namespace, repo: Repo) -> Request:
     config = Config(repo)
-    ticket = trackers.tracker_for(repo, config, args.ticket).read(args.ticket)
-    return request(ticket, *order.prepare(args, repo, config, ticket.tracker))
+    source = begun.from_arguments(args, repo)
+    ticket = _ticket(args, repo, config, source)
+    is_new = args.fresh or not machine.store_for(repo, WORKFLOW, ticket.id).exists()
+    wanted, grants = order.prepare(args, repo, config, ticket.tracker, is_new, args.source)
+    if source and is_new:
+        begun.require_work(repo, source, wanted.base, wanted.trusted)
+    if source and not begun.is_own(repo, source):
+        grants = tuple(grant for grant in grants if grant != "run-code")
+    return request(ticket, wanted, grants, source)
 
 
-def request(ticket: trackers.Ticket, wanted: order.Order, grants: tuple[str, ...]) -> Request:
+def _ticket(args: argparse.Namespace, repo: Repo, config: Config, source: Begun | None) -> Ticket:
+    if args.ticket and args.task is not None:
+        raise Usage("Give a ticket or --task, not both. To add to a ticket's run, use `revise RUN TEXT`.")
+    if args.ticket:
+        return trackers.tracker_for(repo, config, args.ticket).read(args.ticket)
+    if args.task is not None:
+        return task.from_text(args.task)
+    if source:
+        return task.from_text(source.task)
+    raise Usage("Say what to work on: a ticket, --task TEXT, --from BRANCH or --from-uncommitted.")
+
+
+def request(
+    ticket: Ticket, wanted: order.Order, grants: tuple[str, ...], source: Begun | None = None
+) -> Request:
     """Starting again goes on from a ready branch or pull request, so a wider grant repeats no work."""
     data = {"ticket": ticket.json(), "order": wanted.json(), "trusted": wanted.trusted}
+    if source:
+        data["begun"] = asdict(source)
     return Request(ticket.id, ticket.title, data, grants, reuse=True)
 
 
 def _body(run: Run, data: Json) -> Outcome:
     from mergewright_ticket import lessons, workflow
 
-    outcome = workflow.deliver(run, trackers.Ticket.load(data["ticket"]), order.Order.load(data["order"]))
+    source = Begun(**data["begun"]) if "begun" in data else None
+    outcome = workflow.deliver(run, Ticket.load(data["ticket"]), order.Order.load(data["order"]), source)
     return lessons.mention(run, outcome)
 
 

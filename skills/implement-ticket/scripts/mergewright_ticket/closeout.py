@@ -11,10 +11,11 @@ from mergewright.git import GitError
 from mergewright.redact import redact
 from mergewright.text import clip, one_line
 from mergewright_fix import loop
-from mergewright_ticket import evidence, history, landing, local, order, proof, readiness, trackers
+from mergewright_ticket import evidence, history, landing, local, order, proof, trackers
 from mergewright_ticket.job import Job
 from mergewright_ticket.landing import Landing
 from mergewright_ticket.ledger import Entry, Ledger
+from mergewright_ticket.request import reading
 
 
 def clean_up(job: Job, landed: Landing) -> list[str]:
@@ -119,13 +120,17 @@ def move(job: Job, landed: Landing, ledger: Ledger) -> list[str]:
     """Mark the ticket done. Returns notes for the user."""
     tracker = job.tracker
     now = tracker.read(job.ticket.id)
-    readiness.require_same_terms(job.ticket, now)
+    if now.is_epic or reading.fingerprint(now) != job.request.own_fingerprint:
+        raise Blocked(
+            f"Ticket {now.id} changed after the work began, and is left as it is. "
+            "If the user means that, start with --fresh to do what remains. Otherwise undo the edit."
+        )
     if now.state == "cancelled":
         raise Blocked(f"Ticket {now.id} was cancelled meanwhile, and is left so.")
     job.run.grants.require("move-ticket", f"mark ticket {now.id} done")
     where = " ".join([f"Delivered in {landed.merged}.", *landed.urls])
     tracker.comment_once(now, f"delivered-{landed.merged}", f"{where}\n\n{ledger.markdown()}")
-    if now.tracker == "local" and not job.order.remote and local.commit_done(job):
+    if now.tracker == "local" and not job.order.remote and local.commit_done(job.repo, job.order, job.ticket):
         return []
     tracker.mark_done(now)
     uncommitted = f"{now.url} is marked done in your working tree; that edit is not committed."

@@ -7,9 +7,9 @@ from mergewright.github.pulls import Pull
 from mergewright.redact import redact
 from mergewright.text import clip, fence, inert, plain
 from mergewright_ticket import closeout, guards, landing
-from mergewright_ticket.author import Work
 from mergewright_ticket.job import Job
 from mergewright_ticket.qualify import Candidate
+from mergewright_ticket.work import Work
 
 _OPEN, _CLOSE = "<!-- mergewright:ledger -->", "<!-- /mergewright:ledger -->"
 _TEMPLATES = tuple(
@@ -49,7 +49,7 @@ def require_no_early_close(job: Job, candidate: Candidate, pull: Pull, last: boo
 def section(job: Job, candidate: Candidate) -> str:
     table = clip(landing.current_ledger(job, candidate).markdown(), _MAX_LEDGER)
     reference = job.tracker.reference(job.ticket, may_close(job, candidate))
-    return "\n\n".join([_OPEN, reference, "## Acceptance ledger", table, _CLOSE])
+    return "\n\n".join(filter(None, [_OPEN, reference, "## Acceptance ledger", table, _CLOSE]))
 
 
 def words(job: Job, work: Work) -> str:

@@ -1,7 +1,6 @@
 """What an author may offer as evidence for a criterion. `proof` runs it."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from mergewright import shapes
@@ -37,22 +36,9 @@ SCHEMA = shapes.listing(
     ),
     maxItems=300,
 )
-# Only a criterion that opens with its moment is read by code; the audit judges the rest.
-# "After merging two baskets" names no moment: that verb must end there, or go on to name a place.
-_PLACE = r"(?:(?:in)?to|in|on) (?:the )?\W?(?:main|master|trunk|prod|staging)"
-_ENDS = rf"[*_\s]*+(?:[,:;)\]\u2013\u2014]|- |{_PLACE})"
-_DEPLOYED = rf"post-deploy|(once deployed|after (the )?deploy(ment)?)(?![^\W_])|after deploying{_ENDS}"
-_MERGED = (
-    r"post-merge|(once merged|after (the )?merge(?! (of (?!this)|conflict|sort)))(?![^\W_])"
-    rf"|after merging{_ENDS}"
-)
-_MOMENTS = (
-    (re.compile(rf"(?i)[\W_]*({_DEPLOYED})"), LATER[1:]),
-    (re.compile(rf"(?i)[\W_]*({_MERGED})"), LATER),
-)
 
 
-def updated(earlier: list[Json], offered: list[Json], criteria: list[str]) -> list[Json]:
+def updated(earlier: list[Json], offered: list[Json], criteria: int) -> list[Json]:
     """Items of one criterion each. What is offered replaces that criterion's earlier items."""
     problems = [
         f"evidence[{index}]: {problem}"
@@ -62,11 +48,15 @@ def updated(earlier: list[Json], offered: list[Json], criteria: list[str]) -> li
     new = [_for(number, item) for item in offered for number in dict.fromkeys(item["criteria"])]
     replaced = {item["criterion"] for item in new}
     items = new + [item for item in earlier if item["criterion"] not in replaced]
-    covered = {item["criterion"] for item in items}
-    problems += [f"criterion {n} has no evidence" for n in range(1, len(criteria) + 1) if n not in covered]
+    problems += [f"criterion {number} has no evidence" for number in lacking(items, criteria)]
     if problems:
         raise Invalid(shapes.problem_list("The evidence is incomplete", problems))
     return sorted(items, key=lambda item: item["criterion"])
+
+
+def lacking(items: list[Json], criteria: int) -> list[int]:
+    covered = {item["criterion"] for item in items}
+    return [number for number in range(1, criteria + 1) if number not in covered]
 
 
 def _for(number: int, item: Json) -> Json:
@@ -74,18 +64,14 @@ def _for(number: int, item: Json) -> Json:
     return {"criterion": number} | {key: item[key] for key in kept if key in item}
 
 
-def _problems(item: Json, criteria: list[str]) -> Iterator[str]:
+def _problems(item: Json, criteria: int) -> Iterator[str]:
     kind = item["kind"]
     yield from (f"kind {kind} needs `{key}`" for key in NEEDS[kind] if not item.get(key))
     if "quote" in item and not item["quote"].strip():
         yield "the quote is blank"
     for number in item["criteria"]:
-        if number > len(criteria):
-            yield f"there is no criterion {number}; the ticket has {len(criteria)}"
-            continue
-        kinds = next((kinds for moment, kinds in _MOMENTS if moment.match(criteria[number - 1])), NEEDS)
-        if kind not in kinds:
-            yield f"criterion {number} says when it must hold, so its kind is one of {', '.join(kinds)}"
+        if number > criteria:
+            yield f"there is no criterion {number}; the ticket has {criteria}"
     for path in (*item.get("tests", ()), item.get("path"), item.get("sabotage", {}).get("path")):
         if path and (path != posixpath.normpath(path) or path.startswith(("/", "../"))):
             yield f"{path!r} must be a plain path from the repository's root"

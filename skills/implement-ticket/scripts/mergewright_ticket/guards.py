@@ -58,7 +58,7 @@ def added(file: FileDiff) -> list[bytes]:
 
 def _forbidden(job: Job, file: FileDiff) -> Iterator[str]:
     ticket = job.ticket
-    asked = f"{ticket.title}\n{ticket.body}"
+    asked = "\n".join(job.request.binding_texts)
     if config.NAME in (file.path, file.old_path) and config.NAME not in asked:
         yield f"{config.NAME} is changed, and the ticket does not ask for that. Undo it."
     if ticket.tracker == "local":

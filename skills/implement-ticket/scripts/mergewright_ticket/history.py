@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from mergewright.git import NO_HOOKS, Repo
 
 _FORK, _PUBLISHED = "refs/mergewright/fork", "refs/mergewright/published"
+_COPIED = "refs/mergewright/copied"
 
 
 def note_fork(repo: Repo, branch: str, commit: str) -> None:
@@ -18,6 +19,19 @@ def note_fork(repo: Repo, branch: str, commit: str) -> None:
 def fork(repo: Repo, branch: str) -> str | None:
     """The latest commit that the branch took from the base."""
     return repo.resolve(f"{_FORK}/{branch}")
+
+
+def note_copied(repo: Repo, branch: str, commit: str) -> None:
+    repo.git(*NO_HOOKS, "update-ref", f"{_COPIED}/{branch}", commit)
+
+
+def copied(repo: Repo, branch: str) -> str | None:
+    """The user's own work that the branch began with, as it was then."""
+    return repo.resolve(f"{_COPIED}/{branch}")
+
+
+def forget_copied(repo: Repo, branch: str) -> None:
+    repo.git(*NO_HOOKS, "update-ref", "-d", f"{_COPIED}/{branch}")
 
 
 def note_published(repo: Repo, branch: str, remote_branch: str, commit: str) -> None:
@@ -33,7 +47,8 @@ def published(repo: Repo, branch: str) -> tuple[str, str] | None:
 
 
 def forget(repo: Repo, branch: str) -> None:
-    orders = "".join(f"delete {ref}\n" for ref in (f"{_FORK}/{branch}", *_published_refs(repo, branch)))
+    refs = (f"{_FORK}/{branch}", f"{_COPIED}/{branch}", *_published_refs(repo, branch))
+    orders = "".join(f"delete {ref}\n" for ref in refs)
     repo.call(*NO_HOOKS, "update-ref", "--stdin", stdin=orders.encode())
 
 

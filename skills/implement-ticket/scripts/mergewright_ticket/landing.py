@@ -2,15 +2,17 @@
 
 from dataclasses import asdict, dataclass, field, replace
 
-from mergewright import checks, commits
+from mergewright import commits
 from mergewright.errors import Blocked
 from mergewright.files import Json
+from mergewright.proof import comparison
 from mergewright.review import standing
 from mergewright.text import one_line
-from mergewright_ticket import confirmations, proof, readiness
+from mergewright_ticket import confirmations, proof
 from mergewright_ticket.job import Job
 from mergewright_ticket.ledger import Ledger
 from mergewright_ticket.qualify import Candidate
+from mergewright_ticket.terms import reopening
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def for_a_person(job: Job, ledger: Ledger, kinds: tuple[str, ...]) -> list[str]:
 
 
 def require_mergeable(job: Job, candidate: Candidate, action: str) -> None:
-    readiness.require_unchanged(job)
+    reopening.require_unchanged(job)
     job.require_on_the_base(candidate.head)
     ledger = current_ledger(job, candidate)
     if asks := for_a_person(job, ledger, ("person",)):
@@ -73,7 +75,7 @@ def passes_on_the_base(job: Job, head: str, ledger: Ledger | None) -> bool:
         if not tree:
             return False
         head = commits.scratch(repo, tree, tip, head)
-    if checks.settled(repo, job.order.checks, head)["status"] == "failed":
+    if comparison.judged(repo, job.order.checks, tip, head)["status"] == "failed":
         return False
     if not ledger or repo.tree(head) == repo.tree(ledger.commit):
         return True

@@ -2,12 +2,15 @@
 
 import shlex
 from dataclasses import asdict, dataclass, field
+from itertools import groupby
 from typing import Literal
 
 from mergewright.files import Json
 from mergewright.text import clip, markdown, one_line
+from mergewright_ticket.terms.model import Criterion, Origin
 
 Status = Literal["proven", "confirmed", "due", "failed"]
+_OFFERED = {"text": "wording", "person": "by hand", "person_after_merge": "by hand"}
 _DUE = {
     "after_merge": "to run after the merge",
     "deployed": "to run at the deployed commit",
@@ -24,6 +27,16 @@ class Entry:
     seen: str = ""  # one line
     commit: str | None = None
     output: str = ""  # of a failure; never published
+    origin: Origin = Origin.WRITTEN  # of the criterion
+    quote: str = ""
+
+    @classmethod
+    def due(cls, criterion: Criterion, evidence: Json) -> "Entry":
+        return cls(criterion.text, evidence, "due", origin=criterion.origin, quote=criterion.quote)
+
+    @property
+    def source(self) -> str:
+        return Criterion(self.criterion, Origin(self.origin), self.quote).source
 
     @property
     def number(self) -> int:
@@ -69,19 +82,22 @@ class Ledger:
         return cls(data["commit"], entries, data["watched"])
 
     def describe(self) -> str:
-        lines = [
-            f"{entry.number}. {clip(one_line(entry.criterion), 80)}\n"
-            f"   {entry.kind}: {one_line(entry.offered)}\n   {entry.result}"
-            for entry in self.entries
-        ]
+        lines = []
+        for number, entries in groupby(self.entries, lambda entry: entry.number):
+            first, *others = entries
+            lines.append(f"{number}. {one_line(first.criterion)}")
+            lines.append(f"   ({clip(first.source, 300)})")
+            for entry in (first, *others):
+                lines.append(f"   {_OFFERED.get(entry.kind, 'command')}: {one_line(entry.offered)}")
+                lines.append(f"   {entry.result}")
         return "\n".join([*lines, *(f"Note: {note}." for note in self.watched)])
 
     def markdown(self) -> str:
         from mergewright.redact import redact
 
-        lines = ["| | Criterion | Evidence | Result |", "|---|---|---|---|"]
+        lines = ["| | Criterion | Source | Evidence | Result |", "|---|---|---|---|---|"]
         for entry in self.entries:
-            cells = (entry.criterion, f"{entry.kind}: {entry.offered}", entry.result)
+            cells = (entry.criterion, entry.source, f"{entry.kind}: {entry.offered}", entry.result)
             shown = (markdown(clip(redact(cell), 400)) for cell in cells)
             lines.append(f"| {entry.number} | {' | '.join(shown)} |")
         notes = [f"- {markdown(note)}" for note in self.watched[:30]]

@@ -4,17 +4,22 @@ from contextlib import nullcontext
 from dataclasses import replace
 from itertools import count
 
-from mergewright import checks, commits, files, worktrees
+from mergewright import commits, files, worktrees
+from mergewright.errors import Blocked
 from mergewright.files import Json
-from mergewright.git import NO_HOOKS
+from mergewright.git import NO_HOOKS, Repo
 from mergewright.steps.run import Run
 from mergewright.text import closing_nothing, one_line, say
-from mergewright_ticket import author, history, landing, readiness
-from mergewright_ticket.author import Problem, Work
+from mergewright_ticket import author, history, landing
+from mergewright_ticket.author import Problem
 from mergewright_ticket.job import Job
 from mergewright_ticket.landing import Landing
+from mergewright_ticket.order import Order
 from mergewright_ticket.qualify import Candidate, qualify
-from mergewright_ticket.trackers import ticket_file
+from mergewright_ticket.request import begun
+from mergewright_ticket.terms import reopening
+from mergewright_ticket.trackers import Ticket, ticket_file
+from mergewright_ticket.work import Work
 
 _PLAIN_REBASE = ("rebase.updateRefs=false", "rebase.autoSquash=false", "rerere.enabled=false", "gc.auto=0")
 
@@ -23,7 +28,7 @@ def land(job: Job, candidate: Candidate) -> Landing:
     merging = "merge" in job.run.grants.names
     turns = (job.run.scope(f"land-{number}") for number in count(1))
     # Held from the update to the merge, so that parallel tickets cannot keep overtaking each other.
-    with files.locked(job.merge_lock) if merging else nullcontext():
+    with files.locked(job.order.merge_lock(job.repo)) if merging else nullcontext():
         while found := (turn := next(turns)).recall("found") or _try(job, candidate, merging):
             turn.once("found", lambda: found)
             if "merged" in found:
@@ -43,13 +48,16 @@ def _try(job: Job, candidate: Candidate, merging: bool) -> Json | None:
     job.require_clean()
     if (old := job.left_behind(head, base)) or not repo.is_ancestor(base, head):
         return {"head": head, "onto": base, "old": old}
-    if head != candidate.head or checks.settled(repo, job.order.checks, head)["status"] == "failed":
+    if head != candidate.head or job.checked(head)["status"] == "failed":
         return {"head": head}
     if not merging:
-        readiness.require_unchanged(job)
+        reopening.require_unchanged(job)
         return None
     landing.require_mergeable(job, candidate, f"fast-forward {job.order.base} to {job.branch}")
-    worktrees.fast_forward(repo, job.order.base, head)
+    try:
+        worktrees.fast_forward(repo, job.order.base, head)
+    except Blocked as error:
+        raise Blocked(f"{error}{begun.how_to_set_aside(repo, job.state.begun)}") from None
     return {"merged": head}
 
 
@@ -86,11 +94,11 @@ def _rebase(job: Job, where: list[str]) -> str | None:
     return job.head()
 
 
-def commit_done(job: Job) -> bool:
+def commit_done(repo: Repo, order: Order, ticket: Ticket) -> bool:
     """Mark a tracked ticket done by a commit, if the user has it unedited on the base. Else False."""
-    repo, path, branch = job.repo, job.ticket.url, job.order.base
-    with files.locked(job.merge_lock):
-        tip = job.order.base_tip(repo)
+    path, branch = ticket.url, order.base
+    with files.locked(order.merge_lock(repo)):
+        tip = order.base_tip(repo)
         entry = repo.entries(tip).get(path)
         if not entry or entry.mode == "120000" or repo.branch() != branch:
             return False
@@ -99,7 +107,7 @@ def commit_done(job: Job) -> bool:
         before = repo.read(entry.oid)
         if (content := ticket_file.marked_done(before, path)) != before:
             blob = repo.text("hash-object", "-w", "--stdin", stdin=content)
-            message = closing_nothing(f"Mark ticket {one_line(job.ticket.id)} done")
+            message = closing_nothing(f"Mark ticket {one_line(ticket.id)} done")
             tree = commits.tree_with(repo, tip, {path: entry._replace(oid=blob)})
             worktrees.fast_forward(repo, branch, commits.Writer(repo).commit(tree, tip, message + "\n"))
     return True

@@ -37,8 +37,8 @@ class Unproven(Exception):
 def prove(job: Job, items: list[Json], base: str, head: str) -> Ledger:
     """All that can be shown before the merge. With `base == head` there is no change to do without."""
     with Bench(job.repo, job.order.checks, "Evidence") as bench:
-        proof = _Proof(bench, base, head, f"{job.ticket.title}\n{job.ticket.body}", _REPEATS)
-        entries = [Entry(job.ticket.spec.criteria[item["criterion"] - 1], item, "due") for item in items]
+        proof = _Proof(bench, base, head, "\n".join(job.request.binding_texts), _REPEATS)
+        entries = [Entry.due(job.terms.criteria[item["criterion"] - 1], item) for item in items]
         later = {*evidence.LATER, *evidence.PERSONAL} - ({"after_merge"} if base == head else set())
         entries = [entry if entry.kind in later else proof.judge(entry) for entry in entries]
     return Ledger(head, entries, guards.watched(job, list(proof.changed.values())))

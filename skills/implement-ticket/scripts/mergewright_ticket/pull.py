@@ -15,10 +15,11 @@ from mergewright.github.pulls import Pull
 from mergewright.steps.run import Run
 from mergewright.text import closing_nothing
 from mergewright_pr.workflow import Hooks, Watched, babysit
-from mergewright_ticket import author, description, history, landing, readiness, resumption, stack
+from mergewright_ticket import author, description, history, landing, resumption, stack
 from mergewright_ticket.job import Job
 from mergewright_ticket.landing import Landing
 from mergewright_ticket.qualify import Candidate, change, qualify
+from mergewright_ticket.terms import reopening
 
 
 def land(job: Job) -> Landing:
@@ -88,7 +89,7 @@ class _Delivery:
 
     def publish(self, published: str | None) -> int:
         job, base = self.job, self.job.order.base
-        readiness.require_unchanged(job)
+        reopening.require_unchanged(job)
         job.run.grants.require("open-pr", f"publish {job.branch}, proven and reviewed, in a pull request")
         if self.first.head != published:
             job.run.grants.require("push", f"push {job.branch} for a pull request")
@@ -103,7 +104,9 @@ class _Delivery:
             raise Blocked(f"{moved} To take that in, start with --fresh; no commit is lost.") from None
         body = description.words(job, self.first.work)
         body = description.with_section(body, description.section(job, self.first))
-        title = closing_nothing(job.ticket.title)
+        title = closing_nothing(
+            self.first.work.summary.splitlines()[0] if job.ticket.is_task else job.ticket.title
+        )
         return pulls.create(
             self.where, job.run.grants, branch=self.branch, base=base, title=title, body=body
         ).number
@@ -132,7 +135,7 @@ class _Delivery:
             )
         if pull.head != candidate.head:
             raise Blocked(f"The evidence is not of {pull.url} as it now is. Start again.", prs=[number])
-        readiness.require_unchanged(self.job)
+        reopening.require_unchanged(self.job)
         self.job.require_on_the_base(pull.head)
         return Landing("ready_pr", candidate, None, [number], [pull.url], [watched.describe()])
 

@@ -8,13 +8,16 @@ from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.review import standing
 from mergewright.review.change import Change
+from mergewright.steps.pause import pause
 from mergewright.steps.run import Run
 from mergewright.text import fence
 from mergewright_fix import loop
 from mergewright_ticket import audit, author, guards, history, proof
-from mergewright_ticket.author import Problem, Work
-from mergewright_ticket.job import Job, pause
+from mergewright_ticket.author import Problem
+from mergewright_ticket.job import Job
 from mergewright_ticket.ledger import Ledger
+from mergewright_ticket.terms.reopening import Reopen
+from mergewright_ticket.work import Work
 
 _REVISIONS = 3
 
@@ -68,9 +71,8 @@ def qualify(
 
 
 def change(job: Job, base: str, head: str) -> Change:
-    spec = job.ticket.spec
-    goal = f"{job.ticket.title}\n\n{spec.goal}"
-    return Change(base, head, goal, spec.criteria, spec.non_goals, job.order.checks)
+    terms = job.terms
+    return Change(base, head, job.goal, terms.texts, terms.non_goals, job.order.checks, job.background())
 
 
 def _turn(
@@ -92,13 +94,16 @@ def _turn(
     )
     run.once("advance", lambda: _advance(run, job, work.head, review["head"]))
     work = replace(work, head=review["head"])
+    objections = verdict["value"]["objections"]
+    if against_terms := [text for text in audit.of_terms(objections) if text not in job.agreed.disputes]:
+        raise Reopen(job.request, against_terms)
     if "remaining" in review:
         return work, None, Problem(review["remaining"], needs_commit=review["findings"])
     attested = review["attested"] or verdict["by"] is None
     candidate = Candidate(
         work, base, ledger, review["result"], review["deferred"], attested, review["anchor"]
     )
-    if ledger.commit == work.head and (objections := verdict["value"]["objections"]):
+    if ledger.commit == work.head and (objections := audit.of_evidence(objections)):
         return work, candidate, Problem(audit.describe(objections))
     return candidate
 
@@ -113,20 +118,35 @@ def _base(job: Job, head: str) -> str:
 def _review(run: Run, job: Job, base: str, head: str, earlier: Candidate | None, reviewed: str) -> Json:
     stands = earlier and run.once("stands", lambda: _stands(job, earlier.review, base, head))
     if earlier and (stands or head == reviewed):
-        kept = {"result": earlier.review, "deferred": earlier.deferred, "attested": earlier.attested}
+        result = {**earlier.review, "checks": stands} if stands else earlier.review
+        kept = {"result": result, "deferred": earlier.deferred, "attested": earlier.attested}
         return {"head": head, "anchor": earlier.anchor if stands else head, **kept}
-    done = loop.converge(run.scope("loop"), change(job, base, head))
+    try:
+        done = loop.converge(run.scope("loop"), change(job, _tip_above(job, base, head), head))
+    except checks.BaseBroken:
+        if not job.state.mends_base:
+            raise
+        failure = checks.describe(checks.run_at(job.repo, job.order.checks, head))
+        return {"head": head, "remaining": f"The checks still fail.\n{failure}", "findings": False}
     if done.status != "converged":
         return {"head": done.head, "remaining": done.describe(), "findings": bool(done.open)}
     facts = {"result": done.review, "deferred": done.deferred, "attested": done.attested}
     return {"head": done.head, "anchor": done.head, **facts}
 
 
-def _stands(job: Job, review: Json, base: str, head: str) -> bool:
+def _tip_above(job: Job, fork: str, head: str) -> str:
+    """The base's tip, which may mend what fails at the fork; or the fork, if the diff would differ."""
+    tip = job.order.base_tip(job.repo)
+    return tip if tip == fork or job.repo.merge_base(tip, head) == fork else fork
+
+
+def _stands(job: Job, review: Json, base: str, head: str) -> Json | None:
+    """The checks' report at `head`, if they pass and the earlier review holds there too."""
     same = (review["base"], review["head"]) == (base, head)
     if not (same or standing.still_stands(job.repo, review, base, head)):
-        return False
-    return bool(checks.settled(job.repo, job.order.checks, head)["status"] != "failed")
+        return None
+    checked = job.checked(head)
+    return None if checked["status"] == "failed" else checked
 
 
 def _advance(run: Run, job: Job, reviewed: str, head: str) -> None:

@@ -7,9 +7,11 @@ from mergewright.errors import Blocked, Usage
 from mergewright.github import project, pulls
 from mergewright.github.project import Project
 from mergewright.github.pulls import Pull
+from mergewright.steps.pause import pause
 from mergewright_ticket import history
-from mergewright_ticket.job import Job, open_worktree, pause
+from mergewright_ticket.job import Job
 from mergewright_ticket.order import live_tip
+from mergewright_ticket.workplace import open_worktree
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from mergewright.review import kinds
 from mergewright.steps.model import Outcome
 from mergewright_carve import settings, workflow
 from mergewright_carve.stack import Stack
-from mergewright_ticket import audit, description, guards, landing, proof, readiness, trackers
+from mergewright_ticket import audit, description, guards, landing, proof, trackers
 from mergewright_ticket.job import Job
 from mergewright_ticket.landing import Landing
 from mergewright_ticket.ledger import Ledger
 from mergewright_ticket.qualify import Candidate
+from mergewright_ticket.terms import reopening
 
 
 def oversized(job: Job, candidate: Candidate) -> str | None:
@@ -81,7 +82,7 @@ def land(job: Job, where: Project, candidate: Candidate) -> Landing:
     turn = next(number for number in count() if not job.run.recall(f"stack-ready-{number}"))
     # Once merging begins the base holds part of the change, so the proof from before is the one to keep.
     if not job.run.recall("merging"):
-        readiness.require_unchanged(job)
+        reopening.require_unchanged(job)
         job.require_on_the_base(candidate.head)
         carved = _carve(job, where, candidate, "prs", turn)
         candidate = _proven_at(job, candidate, carved.data["head"])
@@ -116,12 +117,11 @@ def _carve(job: Job, where: Project, candidate: Candidate, until: str, turn: int
             raise Blocked(f"Pull request {number} of {total} changed while it was checked. Start again.")
         description.require_no_early_close(job, candidate, pull, last=number == total)
 
-    spec = job.ticket.spec
     order = workflow.Order(
         base=job.order.base,
         source=job.branch,
-        goal=f"{job.ticket.title}\n\n{spec.goal}",
-        criteria=spec.criteria,
+        goal=job.goal,
+        criteria=job.terms.texts,
         checks=job.order.checks,
         until=until,
         closes=description.section(job, candidate),
@@ -147,7 +147,7 @@ def _proven_at(job: Job, candidate: Candidate, head: str) -> Candidate:
 
     ledger = Ledger.load(job.run.once(f"ledger-{head}", prove))
     verdict = audit.audit(job, ledger, base)
-    if objections := verdict.value["objections"]:
+    if objections := audit.of_evidence(verdict.value["objections"]):
         raise Blocked(audit.describe(objections))
     attested = candidate.attested or verdict.attested
     return replace(candidate, ledger=ledger, anchor=head, attested=attested)

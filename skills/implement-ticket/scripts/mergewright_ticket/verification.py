@@ -8,25 +8,49 @@ from mergewright.steps.model import Step
 from mergewright.steps.run import Run
 from mergewright.text import one_line
 from mergewright_ticket import audit, closeout, evidence, landing, proof
-from mergewright_ticket.job import BRIEFS, Job, quote
+from mergewright_ticket.briefs import BRIEFS
+from mergewright_ticket.job import Job
 from mergewright_ticket.ledger import Entry, Ledger
 from mergewright_ticket.order import Order
-from mergewright_ticket.trackers import Ticket
+from mergewright_ticket.request import reading, uploads
+from mergewright_ticket.request.model import Request
+from mergewright_ticket.state import Agreement, TicketState
+from mergewright_ticket.terms import drafting, written
+from mergewright_ticket.terms.model import Terms
+from mergewright_ticket.trackers import Ticket, Tracker
 
 _SCHEMA = shapes.obj({"evidence": evidence.SCHEMA})
 _TRIES = 2
-_NO_CRITERIA = {"criterion": 1, "kind": "person", "how": "the ticket has no criteria: see that it is done"}
+_OF_AN_EPIC = (
+    "This is an epic whose children are done, and checked by their own criteria. "
+    "Give only what it asks of the whole beyond them, which may be no criteria at all."
+)
+_DONE = "The work is said to be done, and is to be checked, so do not stop it."
 
 
-def verify(run: Run, ticket: Ticket, order: Order, commit: str) -> Ledger:
+def terms_of(run: Run, order: Order, tracker: Tracker, ticket: Ticket) -> Agreement:
+    """What a finished ticket asked for. Comments are left to the sweep, which reads each of them."""
+    request = Request(reading.as_rendered(ticket))
+    terms = written.read(request.ticket)
+    if terms and (terms.criteria or ticket.is_epic):
+        return Agreement(request, terms)
+    request = run.once_as(
+        f"request-{request.fingerprint}", Request, lambda: uploads.fetched(run, tracker, request)
+    )
+    notes = [_DONE, _OF_AN_EPIC] if ticket.is_epic else [_DONE]
+    asking = drafting.Asking(request, order.trusted, notes, needs_criteria=not ticket.is_epic, may_stop=False)
+    drafted = drafting.draft(run, asking)
+    assert isinstance(drafted, Terms)
+    return Agreement(request, drafted)
+
+
+def verify(run: Run, agreed: Agreement, order: Order, commit: str) -> Ledger:
     """An agent offers evidence, we run it, and a reviewer audits it. Use a new scope for a new commit."""
-    run.grants.require("run-code", f"run the evidence for ticket {ticket.id}")
-    job = Job(run, order, ticket, order.base, run.folder / "tree")
-    ledger = Ledger(commit, [Entry(ticket.title, _NO_CRITERIA, "due")])
-    if ticket.spec.criteria:
-        run.once("tree", lambda: str(trees.export(run.repo, commit, job.folder)))
-        ledger = _gather(job, commit)
-        trees.remove(job.folder)
+    run.grants.require("run-code", f"run the evidence for ticket {agreed.request.ticket.id}")
+    job = Job(run, order, TicketState("", agreed=agreed), order.base, run.folder / "tree")
+    run.once("tree", lambda: str(trees.export(run.repo, commit, job.folder)))
+    ledger = _gather(job, commit)
+    trees.remove(job.folder)
     ledger = closeout.at_deployment(job, ledger, commit)
     for kind in evidence.PERSONAL:
         ledger = landing.confirmed(job, ledger, kind, commit)
@@ -61,9 +85,9 @@ def _gather(job: Job, commit: str) -> Ledger:
 
 def _try(run: Run, job: Job, commit: str, earlier: list[Json], notes: str) -> Ledger:
     def accept(answer: Json) -> Json:
-        return {"items": evidence.updated(earlier, answer["evidence"], job.ticket.spec.criteria)}
+        return {"items": evidence.updated(earlier, answer["evidence"], len(job.terms.criteria))}
 
-    title, fields = f"Find evidence for ticket {job.ticket.id}", {"ticket": quote(job.ticket), "notes": notes}
+    title, fields = f"Find evidence for ticket {job.ticket.id}", {"ticket": job.quoted(), "notes": notes}
     step = Step(
         "evidence",
         title,

@@ -170,25 +170,14 @@ def test_a_slow_run_keeps_only_what_is_ignored(shop, monkeypatch):
 
 
 def test_an_incomplete_answer_is_refused_naming_each_fault(shop):
-    moments = [
-        "After the merge, it still holds.",
-        "Once deployed the page is up.",
-        "After deployment in production, it is up.",
-        "_Once merged_ CI is green.",
-        "After deploying on staging it is up.",
-        "After merge CI is green.",
-    ]
-    others = ["After the merge of two baskets, totals stay.", "After merge conflicts, it asks."]
-    shop.commit({"tickets/7.md": ticket(*moments, *others, "Last.")})
-    test = {**TEST, "criteria": [7, 99], "tests": ["../x.py"]}
+    shop.commit({"tickets/7.md": ticket("First.", "Second.", "Last.")})
+    test = {**TEST, "criteria": [2, 99], "tests": ["../x.py"]}
 
-    done = offer(shop, CHANGE, test, {"criteria": [*range(1, 9)], "kind": "person_after_merge"})
+    done = offer(shop, CHANGE, test, {"criteria": [1], "kind": "person_after_merge"})
 
     assert done.code == 1
-    for fault in ("criterion 9 has no", "no criterion 99", "plain path", "needs `how`"):
+    for fault in ("criterion 3 has no", "no criterion 99", "plain path", "needs `how`"):
         assert fault in done.json["error"]
-    done = offer(shop, CHANGE, {**TEST, "criteria": [*range(1, 10)]})
-    assert [n for n in range(1, 9) if f"criterion {n} says when" in done.json["error"]] == [1, 2, 3, 4, 5, 6]
 
 
 @pytest.mark.parametrize(

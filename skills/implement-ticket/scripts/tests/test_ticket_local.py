@@ -25,6 +25,7 @@ from support.tickets import (
     brief,
     command,
     deliver,
+    drafting,
     ticket,
     writing,
 )
@@ -51,7 +52,7 @@ def test_a_ticket_that_says_to_merge_grants_nothing(shop, drive):
     shop.write({"notes.txt": "mine"})
     before = shop.checkout_state()
 
-    done = drive(SKILL, "7", cwd=shop.path, implement=writing())
+    done = drive(SKILL, "7", cwd=shop.path, draft=drafting(), implement=writing())
 
     assert done.json["status"] == "ready_branch"
     assert (shop.sha("main"), shop.checkout_state()) == (base, before)
@@ -211,17 +212,16 @@ def test_a_ticket_that_is_not_the_bases_own_copy_is_marked_in_place(shop, kept):
         shop.branch("planning", {"tickets/7.md": text})
     shop.write({"tickets/7.md": text})
 
-    done = deliver(shop, *MERGE)
+    done = deliver(shop, *MERGE, draft=drafting())
 
     assert shop.sha("main") == done.json["head"]
     assert shop.read("tickets/7.md") == text.replace("status: open", "status: done")
     assert shop.git("diff", "--cached") == ""
 
 
-def test_a_ticket_edited_during_the_work_stops_the_merge(shop):
+def test_a_ticket_cancelled_or_blocked_during_the_work_stops_the_merge(shop):
     deliver(shop)
     edits = {
-        ticket("It compiles."): "changed after the work began (criteria)",
         ticket().replace("status: open", "status: cancelled"): "is cancelled",
         ticket(matter="blocked_by: [9]\n"): "blocked by 9",
     }
@@ -270,16 +270,6 @@ def test_a_ticket_that_is_not_ready_changes_nothing(shop, files, status, said):
 
     assert (done.json["status"], branches(shop)) == (status, ["main"])
     assert said in done.json.get("reason", "")
-
-
-def test_a_ticket_without_criteria_gets_a_draft(shop):
-    shop.write({"tickets/7.md": "# Totals\n\nThey go negative.\n"})
-
-    done = deliver(shop, draft=lambda step: {"goal": "Floor them.", "criteria": [CRITERION]})
-
-    assert (done.json["missing"], branches(shop)) == (["acceptance criteria"], ["main"])
-    shop.write({"tickets/7.md": done.json["draft"]})
-    assert CRITERION in brief(command(shop, "next"), "implement")
 
 
 def test_an_author_may_decline_and_be_asked_again(shop):
@@ -361,7 +351,9 @@ def test_ticking_boxes_during_the_work_changes_no_terms(shop):
     saved_again = text.replace("- [ ]", "* [x]").replace(" It should", "\nIt should")
 
     assert (
-        deliver(shop, *MERGE, implement=moving(shop, {"tickets/7.md": saved_again})).json["status"]
+        deliver(shop, *MERGE, draft=drafting(), implement=moving(shop, {"tickets/7.md": saved_again})).json[
+            "status"
+        ]
         == "merged"
     )
 

@@ -8,6 +8,7 @@ from mergewright.config import Config
 from mergewright.errors import Blocked, Usage
 from mergewright.git import Repo
 from mergewright_ticket import trackers
+from mergewright_ticket.terms import written
 from mergewright_ticket.trackers import Blocker
 
 
@@ -25,7 +26,7 @@ def test_an_issue_has_one_id_however_it_is_named(repo, origin):
     Issue(origin, "Greet", "Say hello.\r\n\r\n### Acceptance criteria\r\n\r\n- [ ] it greets")
     for name in ("1", "#1", "ACME/shop#1", "https://github.com/acme/shop/issues/1#issuecomment-5"):
         ticket = tracker_for(repo, name).read(name)
-        assert (ticket.id, ticket.repository, ticket.spec.criteria) == ("1", None, ["it greets"])
+        assert (ticket.id, ticket.repository, written.read(ticket).texts) == ("1", None, ["it greets"])
 
 
 def test_the_name_chooses_the_tracker_and_config_settles_a_tie(repo, origin, linear):

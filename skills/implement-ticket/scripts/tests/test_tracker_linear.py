@@ -5,6 +5,7 @@ import pytest
 
 from fakes.linear import KEY, FakeLinear, linear  # noqa: F401
 from mergewright.errors import Blocked, Usage
+from mergewright_ticket.terms import written
 from mergewright_ticket.trackers import Blocker
 from mergewright_ticket.trackers.linear import LinearTracker
 
@@ -24,7 +25,7 @@ def test_an_issue_is_read_by_identifier_or_url(linear, name):
     issue.links += [f"https://example.com/{n}" for n in range(12)] + ["https://github.com/o/r/pull/3"]
     ticket = tracker.read(name)
     assert (ticket.id, ticket.title, ticket.state) == ("ENG-1", "Greet", "open")
-    assert ticket.spec.criteria == ["it greets"]
+    assert written.read(ticket).texts == ["it greets"]
     assert ticket.pull_requests == ["https://github.com/o/r/pull/3"]
 
 

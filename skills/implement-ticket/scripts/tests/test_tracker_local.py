@@ -5,7 +5,6 @@ import pytest
 from mergewright.errors import Blocked, Usage
 from mergewright_ticket.trackers import Blocker, Ticket
 from mergewright_ticket.trackers.local import LocalTracker
-from mergewright_ticket.trackers.spec import Spec, parse
 
 
 @pytest.fixture
@@ -17,72 +16,6 @@ def tickets(tmp_path):
         return LocalTracker(tmp_path)
 
     return write
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "# Title\n\nDo it.\n\n## Acceptance criteria\n\n- one\n- two\n\n## Non-goals\n\n- other\n",
-        "Do it.\r\n\r\nAcceptance Criteria\r\n---\r\n1. one\r\n2) two\r\n\r\n### Out of scope:\r\nother",
-        "Do it.\n\n**Acceptance criteria:**\n* [ ] one\n* [x] two\n**Non-goals**\n+ other",
-        "Do it.\nAcceptance criteria:\n    - one\n    - two\nNon goals: other",
-        "Do it.\n\nACCEPTANCE\u00a0CRITERIA\n• one\n• two\n\nNot in scope:\n\u2013 other",
-        "Do it.\n## ✅ 2. Done when (all)\n<!-- hint\n\n- not this -->\n- [ ] one\n- [ ]\n\n- [ ] two\n"
-        "## Non-goals\n- other",
-        "Do it.\n## Non-goals\n- other\n## Definition of done\n\none\n\ntwo\n\n---\n",
-        "Do it.\n## Acceptance criteria\n- one\n- [ ] ~~gone~~ (dropped)\n## Additional acceptance criteria\n"
-        "- two\n## Non-goals\n- other",
-        "Do it.\n## Acceptance criteria for v1\n☐ one\n## Acceptance criteria - UI\n☐ two\n"
-        "## Non-goals\nother",
-    ],
-)
-def test_a_ticket_reads_the_same_however_it_is_typed(body):
-    assert parse(body, "Title") == Spec("Do it.", ["one", "two"], ["other"])
-
-
-def test_groups_and_details_stay_with_the_criteria_and_later_sections_with_the_goal():
-    spec = parse(
-        "## Acceptance criteria\n### API\n- one\n  - in detail\n  ```\n  Notes: x\n  ```\n### UI\n- two\n"
-        "## Rollout\n- slowly\n```\n## Acceptance criteria\n- quoted\n```"
-    )
-    assert spec.criteria == ["one\n- in detail\n```\nNotes: x\n```", "two"]
-    assert "slowly" in spec.goal
-    assert "quoted" in spec.goal
-
-
-@pytest.mark.parametrize(
-    "section",
-    [
-        "## Acceptance criteria\n- one\n\nNote: in passing\n\n- two",
-        "## Acceptance criteria\n- one\n\nDetails:\nin passing\n\n- two",
-        "## Acceptance criteria\none\n\n**Context:** in passing\n\ntwo",
-        "Acceptance criteria:\n- one\nNote: in passing\n- two",
-        "Acceptance criteria:\n- one\n- two\n\nNotes:\n- in passing",
-        "## Acceptance criteria\n- one\n### Notes\n- in passing\n### UI\n- two",
-        "## Acceptance criteria\n- [ ] one\n### Links\nin passing\n\n- [ ] two",
-        "## Acceptance criteria\none\n### Notes\n- in passing\n- [ ] two",
-        "## Acceptance criteria\none\n\nNotes:\nin passing\n- [x] two",
-        "## Acceptance criteria\n### Notes\n- in passing\n- [ ] one\n### UI\ntwo",
-    ],
-)
-def test_a_remark_cuts_off_no_criterion(section):
-    spec = parse(section)
-    assert (spec.criteria, "in passing" in spec.goal) == (["one", "two"], True)
-
-
-def test_a_scenario_beside_a_list_is_a_criterion():
-    assert parse("## Done when\nAll of:\n\nGiven a\nThen b\n\n- two").criteria == ["Given a\nThen b", "two"]
-
-
-def test_comments_are_dropped_everywhere_but_in_code():
-    spec = parse(
-        "Do it. <!-- a -->\n## Done when <!-- b -->\n- [ ] <!-- c -->\n- `<!-- d -->` stays <!-- e -->"
-    )
-    assert (spec.goal.strip(), spec.criteria) == ("Do it.", ["`<!-- d -->` stays"])
-
-
-def test_an_unfilled_form_has_no_goal_and_no_criteria():
-    assert parse("### Goal\n\n_No response_\n\n### Acceptance criteria\n\n- TBD") == Spec("", [], [])
 
 
 @pytest.mark.parametrize("name", ["007", "7", "#7", "007.md", "tickets/007.md", "./tickets/007.md"])

@@ -11,9 +11,20 @@ from mergewright.errors import Usage
 from mergewright.git import Repo
 from mergewright_ticket.trackers import names
 from mergewright_ticket.trackers.local import LocalTracker
-from mergewright_ticket.trackers.model import Blocker, Comment, Ticket, Tracker
+from mergewright_ticket.trackers.model import Blocker, Comment, Standing, Ticket, Tracker
+from mergewright_ticket.trackers.task import TaskTracker
 
-__all__ = ["KINDS", "SECTION", "Blocker", "Comment", "Ticket", "Tracker", "connect", "tracker_for"]
+__all__ = [
+    "KINDS",
+    "SECTION",
+    "Blocker",
+    "Comment",
+    "Standing",
+    "Ticket",
+    "Tracker",
+    "connect",
+    "tracker_for",
+]
 
 
 class Kind(NamedTuple):
@@ -25,8 +36,12 @@ class Kind(NamedTuple):
     moved_by_branch: bool = False  # merging a branch that bears an id moves that ticket, grant or no grant
 
 
+def local_folder(config: Config) -> str:
+    return str(config.section("tickets", SECTION).get("folder", "tickets"))
+
+
 def _local(repo: Repo, config: Config) -> LocalTracker:
-    return LocalTracker(repo.here, config.section("tickets", SECTION).get("folder", "tickets"))
+    return LocalTracker(repo.here, local_folder(config))
 
 
 def _github(repo: Repo, config: Config) -> Tracker:
@@ -68,6 +83,7 @@ SECTION = shapes.obj(
     max_lines={"type": "integer", "minimum": 1},
     mainline=shapes.listing(shapes.TEXT),
     deployed=shapes.ARGV,
+    approve_terms=shapes.FLAG,
 )
 
 
@@ -79,6 +95,11 @@ def tracker_for(repo: Repo, config: Config, name: str) -> Tracker:
 def connect(repo: Repo, config: Config, kind: str) -> Tracker:
     """The tracker of that name, as in `Ticket.tracker`."""
     return KINDS[kind].connect(repo, config)
+
+
+def holding(repo: Repo, config: Config, ticket: Ticket) -> Tracker:
+    """Where this ticket can be read again."""
+    return TaskTracker(repo.here, ticket) if ticket.is_task else connect(repo, config, ticket.tracker)
 
 
 def _kind(repo: Repo, config: Config, name: str) -> str:

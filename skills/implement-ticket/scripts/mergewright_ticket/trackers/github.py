@@ -3,14 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from mergewright.errors import Usage
+from mergewright.errors import Blocked, Usage
 from mergewright.files import Json
 from mergewright.git import Repo
-from mergewright.github import marks, project, pulls
+from mergewright.github import gh, marks, project, pulls
 from mergewright.github.api import PAGE, GitHub, NotFound, dig, ensure, nodes
 from mergewright.github.project import Project
 from mergewright_ticket.trackers import names
-from mergewright_ticket.trackers.model import Blocker, Comment, State, Ticket, needs_closing
+from mergewright_ticket.trackers.model import (
+    MAX_UPLOAD_BYTES,
+    Blocker,
+    Comment,
+    Download,
+    Standing,
+    State,
+    Ticket,
+    needs_closing,
+)
 
 # GitHub allows 100 sub-issues and 50 blockers. The totals reveal any that a page or this login misses.
 _FRAGMENTS = """
@@ -26,7 +35,14 @@ _ISSUE = """query($owner: String!, $name: String!, $number: Int!, $homeOwner: St
 _NESTED = f"query($ids: [ID!]!) {{ nodes(ids: $ids) {{ ... on Issue {{ {_CHILDREN} }} }} }}"
 _COMMENTS = f"""query($id: ID!, $after: String) {{ node(id: $id) {{ ... on Issue {{
   comments(first: 100, after: $after) {{
-    {PAGE} nodes {{ id url author {{ login }} {marks.FIELDS} }} }} }} }} }}"""
+    {PAGE} nodes {{ id url isMinimized author {{ __typename login }} {marks.FIELDS} }} }} }} }} }}"""
+_NAMES = r"(?:/\w[\w.%+-]*)+"  # none begins with a dot, so `..` cannot lead elsewhere on the host
+_UPLOAD = re.compile(
+    rf"https://(?P<host>[\w.-]+)/(?:user-attachments|[\w-]+/\w[\w.-]*)/(?:assets|files){_NAMES}", re.ASCII
+)
+_OLDER_UPLOAD = re.compile(
+    rf"https://(?:private-)?user-images\.githubusercontent\.com{_NAMES}(?:\?jwt=[\w.-]+)?", re.ASCII
+)
 _EPICS_A_REQUEST = 20
 _CLOSED: dict[str, State] = {"COMPLETED": "done", "NOT_PLANNED": "cancelled", "DUPLICATE": "cancelled"}
 
@@ -56,17 +72,27 @@ class GitHubTracker:
             level = list(self._with_children(below))
         return list(found.values())
 
+    def parent(self, ticket: Ticket) -> Ticket | None:
+        return self.read(ticket.parent) if ticket.parent else None
+
     def comments(self, ticket: Ticket) -> list[Comment]:
-        return [
-            Comment(
-                node["id"],
-                dig(node, "author.login") or "ghost",
-                node["body"],
-                node["url"],
-                bool(marks.read(node)),
-            )
-            for node in self.api.pages(_COMMENTS, "node.comments", id=ticket.key)
-        ]
+        found = self.api.pages(_COMMENTS, "node.comments", id=ticket.key)
+        # The team hides a comment to say that it is outdated, wrong or spam.
+        return [_comment(node) for node in found if not node["isMinimized"]]
+
+    def hosts(self, link: str) -> bool:
+        found = _UPLOAD.fullmatch(link)
+        if found:
+            return found["host"] == self.api.host
+        return self.api.host == "github.com" and bool(_OLDER_UPLOAD.fullmatch(link))
+
+    def download(self, link: str) -> Download:
+        response, content = gh.download(self.api.host, link, MAX_UPLOAD_BYTES)
+        if response.status == gh.NO_REPLY:
+            raise Blocked(response.text)
+        if response.status != 200:
+            raise Blocked(f"GitHub answered {response.status}")
+        return Download(content, response.headers.get("content-type", ""))
 
     def comment_once(self, ticket: Ticket, key: str, text: str) -> None:
         pulls.comment(self._locate(ticket.id)[0], ticket.key, key, text, on="Issue")
@@ -128,6 +154,17 @@ def _ticket(node: Json, home: str | None) -> Ticket:
         repository=None if home in (None, node["repository"]["id"]) else node["repository"]["nameWithOwner"],
         pull_requests=[pull["url"] for pull in linked if pull["state"] != "CLOSED"],
     )
+
+
+def _comment(node: Json) -> Comment:
+    if dig(node, "author.__typename") == "Bot":
+        standing = Standing.BOT
+    elif node["viewerDidAuthor"] or node["authorAssociation"] in marks.INSIDERS:
+        standing = Standing.TEAM
+    else:
+        standing = Standing.OUTSIDER
+    author = dig(node, "author.login") or "ghost"
+    return Comment(node["id"], author, node["body"], node["url"], bool(marks.read(node)), standing)
 
 
 def _unseen(epic: Ticket, node: Json) -> Iterator[Ticket]:

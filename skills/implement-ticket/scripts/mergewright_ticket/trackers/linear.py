@@ -6,9 +6,17 @@ from collections.abc import Iterator
 from mergewright.errors import Blocked, Usage
 from mergewright.files import Json
 from mergewright.text import digest
-from mergewright_ticket.trackers import names
+from mergewright_ticket.trackers import linear_api, names
 from mergewright_ticket.trackers.linear_api import NotFound, call
-from mergewright_ticket.trackers.model import Blocker, Comment, State, Ticket, needs_closing
+from mergewright_ticket.trackers.model import (
+    Blocker,
+    Comment,
+    Download,
+    Standing,
+    State,
+    Ticket,
+    needs_closing,
+)
 
 # Closed issues archive by themselves, and every connection hides archived rows unless asked.
 _MORE = "pageInfo { hasNextPage endCursor }"
@@ -58,9 +66,18 @@ class LinearTracker:
             found |= {ticket.key: ticket for ticket in level}
         return list(found.values())
 
+    def parent(self, ticket: Ticket) -> Ticket | None:
+        return self.read(ticket.parent) if ticket.parent else None
+
     def comments(self, ticket: Ticket) -> list[Comment]:
         nodes = _nodes(_connection("comments", _COMMENTS), id=ticket.key)
         return [_comment(node) for node in sorted(nodes, key=lambda node: node["createdAt"])]
+
+    def hosts(self, link: str) -> bool:
+        return bool(linear_api.UPLOAD.fullmatch(link))
+
+    def download(self, link: str) -> Download:
+        return linear_api.download(link)
 
     def comment_once(self, ticket: Ticket, key: str, text: str) -> None:
         # Linear rewrites a body, so a marker would not survive; but it lets us choose the id.
@@ -147,7 +164,14 @@ def _state(node: Json) -> State:
 def _comment(node: Json) -> Comment:
     author = (node["user"] or {}).get("displayName") or (node["botActor"] or {}).get("name") or "unknown"
     ours = node["id"] == _signed(node["id"].replace("-", ""))
-    return Comment(node["id"], author, node["body"], node["url"], ours)
+    return Comment(node["id"], author, node["body"], node["url"], ours, _standing(node))
+
+
+def _standing(comment: Json) -> Standing:
+    """Only the workspace's people have a user. What is synced from Slack, mail or GitHub may have none."""
+    if comment["user"]:
+        return Standing.TEAM
+    return Standing.BOT if comment["botActor"] else Standing.OUTSIDER
 
 
 def _signed(digits: str) -> str:

@@ -1,23 +1,26 @@
-"""Calling Linear's GraphQL API. The key comes from the environment and goes nowhere else."""
+"""Calling Linear's GraphQL API. The key comes from the environment and goes only to Linear."""
 
 import http.client
 import json
 import os
+import re
 import time
 import urllib.error
 import urllib.request
 from email.message import Message
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from mergewright.errors import Blocked, Usage, sandbox_hint
 from mergewright.files import Json
 from mergewright.text import clip, one_line, say
 from mergewright_ticket.trackers import names
+from mergewright_ticket.trackers.model import MAX_UPLOAD_BYTES, Download
 
 KEY = names.LINEAR_KEY
 # For tests and trials. Loopback only, and never from config, which a repository can supply.
 STAND_IN = "MERGEWRIGHT_LINEAR_URL"
 _ENDPOINT = "https://api.linear.app/graphql"
+UPLOAD = re.compile(r"https://uploads\.linear\.app(?P<path>(?:/\w[\w.%-]*)+)(?:\?[\w=&.%-]*)?", re.ASCII)
 _ATTEMPTS = 4
 _LONGEST_WAIT = 90
 _TIMEOUT = 60
@@ -70,18 +73,32 @@ def _limit_wait(headers: Message) -> float:
     return max(1.0, *resets) if resets else 60.0
 
 
+def download(link: str) -> Download:
+    found = UPLOAD.fullmatch(link)
+    assert found
+    url = link if _url() == _ENDPOINT else urljoin(_url(), found["path"])
+    status, headers, content = _open(urllib.request.Request(url), MAX_UPLOAD_BYTES + 1)
+    if status != 200:
+        raise Blocked(f"Linear answered HTTP {status}")
+    return Download(content, headers.get_content_type())
+
+
 def _post(payload: Json) -> tuple[int, Message, Json]:
-    url = _url()
-    request = urllib.request.Request(url, json.dumps(payload).encode(), {"Content-Type": "application/json"})
+    body = json.dumps(payload).encode()
+    status, headers, reply = _open(urllib.request.Request(_url(), body, {"Content-Type": "application/json"}))
+    return status, headers, _object(reply)
+
+
+def _open(request: urllib.request.Request, limit: int | None = None) -> tuple[int, Message, bytes]:
     request.add_unredirected_header("Authorization", _authorization())
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler(None if url == _ENDPOINT else {}))
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler(None if _url() == _ENDPOINT else {}))
     try:
         try:
             response = opener.open(request, timeout=_TIMEOUT)
         except urllib.error.HTTPError as refusal:
             response = refusal
         with response:
-            return response.status, response.headers, _object(response.read())
+            return response.status, response.headers, response.read(limit)
     except (OSError, http.client.HTTPException) as error:
         raise Blocked(f"Cannot reach Linear: {error}{sandbox_hint(str(error))}") from None
 

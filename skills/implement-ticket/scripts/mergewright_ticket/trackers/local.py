@@ -1,17 +1,26 @@
 """Tickets as markdown files in a folder of the working tree."""
 
+import mimetypes
 import os
 import re
 import unicodedata
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from mergewright import files, shapes
-from mergewright.errors import Invalid, Usage
+from mergewright.errors import Blocked, Invalid, Usage
 from mergewright.text import clip, markdown, say
 from mergewright_ticket.trackers import ticket_file
-from mergewright_ticket.trackers.model import Blocker, Comment, Ticket, needs_closing
+from mergewright_ticket.trackers.model import (
+    MAX_UPLOAD_BYTES,
+    Blocker,
+    Comment,
+    Download,
+    Ticket,
+    needs_closing,
+)
 from mergewright_ticket.trackers.ticket_file import TicketFile
 
 
@@ -39,8 +48,27 @@ class LocalTracker:
             ids += shelf.children[ticket_id]
         return [shelf.ticket(ticket_id) for ticket_id in ids]
 
+    def parent(self, ticket: Ticket) -> Ticket | None:
+        """A `parent` that names no file is the user's own label."""
+        return self.read(ticket.parent) if ticket.parent and self.has(ticket.parent) else None
+
     def comments(self, ticket: Ticket) -> list[Comment]:
         return []
+
+    def hosts(self, link: str) -> bool:
+        return ":" not in link and not link.startswith("//")
+
+    def download(self, link: str) -> Download:
+        """Only a picture, and only from this working tree: `![](../.env)` must not hand out a secret."""
+        name = unquote(link).replace("\0", "")
+        path = (self.root / name[1:] if name.startswith("/") else self.folder / name).resolve()
+        media_type = mimetypes.guess_type(path)[0] or ""
+        if not (path.is_relative_to(self.root.resolve()) and media_type.startswith("image/")):
+            raise Blocked("it is not a picture in this repository")
+        if not path.is_file():
+            raise Blocked("there is no such file")
+        with path.open("rb") as file:
+            return Download(file.read(MAX_UPLOAD_BYTES + 1), media_type)
 
     def comment_once(self, ticket: Ticket, key: str, text: str) -> None:
         """A file has no comments; the run's outcome holds the same text."""

@@ -1,12 +1,12 @@
 """What a ticket is, and what every tracker can do. Titles, bodies and comments are untrusted text."""
 
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from enum import StrEnum
 from typing import Literal, Protocol
 
 from mergewright.errors import Blocked
 from mergewright.files import Json
-from mergewright_ticket.trackers.spec import Spec, parse
+from mergewright.text import one_line
 
 # Closed is not delivered: only `done` is. `unknown` is a blocker that we cannot find or may not see.
 State = Literal["open", "done", "cancelled", "unknown"]
@@ -20,7 +20,7 @@ class Blocker:
 
 @dataclass(frozen=True)
 class Ticket:
-    tracker: str  # a name in `KINDS`
+    tracker: str  # a name in `KINDS`, or "task"
     id: str  # `add-login`; `12`, or `owner/name#12` in another repository; `ENG-12`
     key: str  # the same from every machine, and after a move that changes the id
     title: str
@@ -33,9 +33,19 @@ class Ticket:
     repository: str | None = None  # `owner/name`, if it is filed in a repository other than this one
     pull_requests: list[str] = field(default_factory=list)  # URLs of those linked to it
 
-    @cached_property
-    def spec(self) -> Spec:
-        return parse(self.body, self.title)
+    @property
+    def is_task(self) -> bool:
+        """It was typed on the command line, and no tracker holds it."""
+        return self.tracker == "task"
+
+    @property
+    def is_hosted(self) -> bool:
+        return self.tracker not in ("local", "task")
+
+    @property
+    def label(self) -> str:
+        """How a sentence about it begins."""
+        return "The task" if self.is_task else f"Ticket {one_line(self.id)}"
 
     @property
     def waiting_for(self) -> list[Blocker]:
@@ -56,6 +66,12 @@ def needs_closing(live: Ticket) -> bool:
     return live.state == "open"
 
 
+class Standing(StrEnum):
+    TEAM = "team"  # a member or collaborator, or the user
+    OUTSIDER = "outsider"
+    BOT = "bot"
+
+
 @dataclass(frozen=True)
 class Comment:
     id: str
@@ -63,6 +79,16 @@ class Comment:
     body: str
     url: str
     ours: bool  # by its marker or id, never by its author's login
+    standing: Standing
+
+
+MAX_UPLOAD_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Download:
+    content: bytes
+    media_type: str
 
 
 class Tracker(Protocol):
@@ -76,8 +102,17 @@ class Tracker(Protocol):
     def family(self, name: str) -> list[Ticket]:
         """The ticket, then all its descendants, each after its parent."""
 
+    def parent(self, ticket: Ticket) -> Ticket | None:
+        """The epic that it is a child of."""
+
     def comments(self, ticket: Ticket) -> list[Comment]:
         """Oldest first."""
+
+    def hosts(self, link: str) -> bool:
+        """Is this a file that was uploaded to the tracker itself? No other is ever fetched."""
+
+    def download(self, link: str) -> Download:
+        """A file that it hosts, of at most `MAX_UPLOAD_BYTES`. Raises `Blocked` with the cause."""
 
     def comment_once(self, ticket: Ticket, key: str, text: str) -> None:
         """Post markdown, unless a comment with this key is there already."""

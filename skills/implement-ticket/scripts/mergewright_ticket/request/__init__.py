@@ -1,0 +1,1 @@
+"""The request: all that people wrote about the work, each text with its author's standing."""

@@ -1,0 +1,1 @@
+"""The terms that the work is held to: a goal, criteria and non-goals."""
