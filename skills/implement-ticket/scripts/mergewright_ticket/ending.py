@@ -64,6 +64,7 @@ def _outcome(
     total, *files = changed.describe(codec.decode(list[changed.ChangedFile], facts["changed"]))
     lines = [headline, f"Changed: {facts['summary']} ({total})", *files]
     lines += ["Criteria:", ledger.describe()]
+    lines += [f"Left out: {one_line(text)}" for text in job.terms.non_goals]
     lines += [f"Assumed: {one_line(text)}" for text in job.terms.assumptions]
     lines += report.fixed(candidate.review.get("fixed", []))
     lines += report.listing(candidate.deferred)
