@@ -3,6 +3,8 @@
 import contextlib
 import io
 import json
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -42,6 +44,130 @@ def test_init_proposes_from_the_projects_files(repo, project, checks):
 
     assert {key: " ".join(words) for key, words in proposed.items()} == checks
     assert not (repo.path / "mergewright.yaml").exists()
+
+
+def npm(**scripts):
+    return {"scripts": scripts}
+
+
+@pytest.mark.parametrize(
+    ("project", "commands"),
+    [
+        (
+            {
+                "services/api/pyproject.toml": "",
+                "services/api/tests/test_a.py": "",
+                "apps/web/package.json": npm(test="vitest"),
+                "apps/web/tests/fixtures/app/package.json": npm(test="x"),
+                "examples/one/Cargo.toml": "",
+                "deps/two/Cargo.toml": "#[test]",
+                ".gitattributes": "deps/** linguist-vendored\n",
+            },
+            ["sh -c cd services/api && python3 -m pytest", "sh -c cd apps/web && npm run test"],
+        ),
+        (
+            {"package.json": "{}", "pnpm-workspace.yaml": "", "a/package.json": npm(test="x")},
+            ["pnpm --recursive --no-bail run test"],
+        ),
+        (
+            {"Cargo.toml": "[workspace]", "a/Cargo.toml": "", "a/src/lib.rs": "#[test]"},
+            ["cargo test --workspace"],
+        ),
+        (
+            {"go.work": "use (\n./a // one\n./b\n)", "a/go.mod": "", "a/a_test.go": "", "b/go.mod": ""},
+            ["go test ./a/... ./b/..."],
+        ),
+        (
+            {
+                "pyproject.toml": '[tool.uv.workspace]\nmembers = ["libs/*"]',
+                "libs/a/pyproject.toml": "",
+                "libs/a/tests/test_a.py": "",
+            },
+            ["uv run python -m pytest"],
+        ),
+    ],
+)
+def test_init_finds_each_project_and_takes_a_workspace_as_one(repo, project, commands):
+    repo.write(project)
+
+    proposed = mergewright(repo, "init", "--dry-run").json["checks"]
+
+    assert [" ".join(words) for words in (proposed["full"], *proposed.get("extra", ()))] == commands
+
+
+def suite(**tests):
+    """A unittest module, with a test for each expression."""
+    methods = (f"    def test_{name}(self):\n        assert {code}\n" for name, code in tests.items())
+    return "import os, unittest\nclass A(unittest.TestCase):\n" + "".join(methods)
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+def test_init_tries_its_proposals_and_adds_the_build_that_the_tests_need(repo):
+    web = npm(test="test -f built", build="touch built")
+    api = {"api/requirements.txt": "", "api/test_a.py": suite(here="os.path.exists('test_a.py')")}
+    repo.commit({"my web/package.json": web, **api})
+
+    done = mergewright(repo, "init")
+
+    assert done.json["written"] and done.json["checks"]["setup"] == [
+        "sh",
+        "-c",
+        "cd 'my web' && npm run build",
+    ]
+    assert len(done.json["checks"]["extra"]) == 1
+    assert not (repo.path / "my web/built").exists()
+
+
+def test_init_and_doctor_accept_a_red_test_and_name_it(repo):
+    repo.commit({"test_a.py": suite(sound="True", broken="False")})
+
+    done = mergewright(repo, "init")
+    examined = mergewright(repo, "doctor")
+
+    assert done.json["written"] and "test_broken" in str(done.json["tried"])
+    assert examined.code == 0 and "test_broken" in examined.out
+
+
+def test_init_writes_nothing_that_it_saw_fail_unless_the_user_gave_it(repo):
+    repo.commit({"Makefile": "test:\n\t@echo no database; false\n"})
+
+    done = mergewright(repo, "init")
+
+    assert done.code == 1 and not (repo.path / "mergewright.yaml").exists()
+    again = mergewright(repo, *shlex.split(done.json["tried"][-1].splitlines()[-1])[1:])
+    assert again.json["written"] and again.json["checks"] == {"full": ["make", "test"]}
+    assert mergewright(repo, "doctor").code == 1
+
+
+def test_doctor_names_what_the_tests_lack_until_they_have_it(repo, monkeypatch):
+    tests = suite(sound="True", key="os.environ['SECRET_KEY']", env="open('.env').read() == 'A=1'")
+    repo.commit({"test_a.py": tests, ".gitignore": ".env\n"})
+    repo.write({".env": "A=1"})
+    monkeypatch.setenv("SECRET_KEY", "hunter2")
+    checks = mergewright(repo, "init").json["checks"]
+
+    done = mergewright(repo, "doctor")
+
+    assert done.code == 1 and "hunter2" not in done.out
+    for remedy in ("`SECRET_KEY` to the list `checks.env`", "`/.env` to .worktreeinclude"):
+        assert remedy in str(done.json["problems"])
+
+    repo.commit(
+        {".worktreeinclude": ".env\n", "mergewright.yaml": {"checks": checks | {"env": ["SECRET_KEY"]}}}
+    )
+    done = mergewright(repo, "doctor")
+    assert done.code == 0 and "3 passed" in done.out
+
+
+def test_editing_an_included_file_runs_the_checks_again(repo):
+    config = {"checks": {"full": ["grep", "-q", "good", ".env"]}}
+    repo.commit({".gitignore": ".env\n", ".worktreeinclude": ".env\n", "mergewright.yaml": config})
+    repo.branch("feature", {"a.py": "a = 1\n"})
+
+    for content, status in (("good", "passed"), ("bad", "failed")):
+        repo.write({".env": content})
+        done = call("review-code-change", "packet", "--base", "main", "--json", cwd=repo.path)
+        assert done.json["checks"]["status"] == status
 
 
 def checks_in_effect(repo):

@@ -6,19 +6,24 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Literal, NamedTuple
 
-from mergewright import checks
+from mergewright import checks, included
 from mergewright.cli import App, Output
 from mergewright.config import NAME, Config
-from mergewright.errors import Failure, Usage, in_sandbox
+from mergewright.errors import Failure, in_sandbox
 from mergewright.git import Repo
 from mergewright.github import project
 from mergewright.steps.store import every
-from mergewright_cli import plugin_layout
+from mergewright.text import clip
+from mergewright_cli import plugin_layout, trial
 from mergewright_cli.status import describe
 
 _LEAST_GIT = (2, 38)
+_INDENT = "\n     "
+_MEND = f"Mend the cause, or change `checks` in {NAME} and run `mergewright init --approve`."
+_EXCUSED = "Tickets can go on: a test that fails on the base in the same way is excused."
 _REACH = "query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { id } }"
 
 
@@ -28,13 +33,15 @@ class Line(NamedTuple):
 
 
 def add(app: App) -> None:
-    app.command("doctor", "say what is missing, and how to fix it", _doctor)
+    parser = app.command("doctor", "run the checks on the base; say what is missing, with the fix", _doctor)
+    parser.add_argument("--no-checks", action="store_true", help="do not run set-up or the checks")
 
 
 def _doctor(args: argparse.Namespace) -> Output:
     repo = Repo.find()
     config = Config(repo)
-    examinations = (_git, _config, _checks, _agents, _tracker, _forge, _state)
+    project_checks = partial(_checks, run=not args.no_checks)
+    examinations = (_git, _config, _included, project_checks, _agents, _tracker, _forge, _state)
     lines = list(dict.fromkeys(line for examine in examinations for line in _guarded(examine, repo, config)))
     problems = [line.text for line in lines if line.state == "fix"]
     text = "\n".join(f"{line.state:5}{line.text}" for line in lines)
@@ -78,25 +85,52 @@ def _config(repo: Repo, config: Config) -> Iterator[Line]:
         yield Line("ok", f"{NAME} is valid")
 
 
-def _checks(repo: Repo, config: Config) -> Iterator[Line]:
-    found = checks.configured(config, _base(repo))
+def _included(repo: Repo, config: Config) -> Iterator[Line]:
+    if paths := included.paths(repo):
+        yield Line("ok", f"{included.NAME} gives each tree: {clip(', '.join(paths), 200)}")
+    elif (repo.here / included.NAME).exists():
+        yield Line("note", f"{included.NAME} names no file that is here and that git ignores.")
+
+
+def _checks(repo: Repo, config: Config, *, run: bool) -> Iterator[Line]:
+    base = trial.base(repo)
+    found = checks.configured(config, base)
     if not found.commands:
         fix = "mergewright init --approve" if config.project.get("checks") else "mergewright init"
         yield Line("fix", f"No checks are in effect. Run: {fix}")
-    for command in filter(None, [found.setup, *found.commands]):
-        # What set-up installs is only there afterwards.
-        comes_later = found.setup and command is not found.setup
-        if comes_later or shutil.which(command[0]) or shutil.which(repo.here / command[0]):
-            yield Line("ok", f"{'check' if command is not found.setup else 'set-up'}: {shlex.join(command)}")
-        else:
-            yield Line("fix", f"{command[0]} is not on PATH. Install it, or change `checks` in {NAME}.")
+    elif missing := _missing_programs(repo, found):
+        for name in missing:
+            yield Line("fix", f"{name} is not on PATH. Install it, or change `checks` in {NAME}.")
+    elif run and trial.may_run(config):
+        yield from _seen(trial.run(repo, found, base, again=True))
+    else:
+        for command in filter(None, [found.setup, *found.commands]):
+            yield Line("note", f"not run: {shlex.join(command)}")
+
+
+def _missing_programs(repo: Repo, found: checks.Checks) -> list[str]:
+    # What set-up installs is only there afterwards.
+    names = [command[0] for command in ([found.setup] if found.setup else found.commands)]
+    return [name for name in names if not (shutil.which(name) or shutil.which(repo.here / name))]
+
+
+def _seen(seen: trial.Trial) -> Iterator[Line]:
+    if seen.needs_mending:
+        remedy = [] if seen.absent.explains_failure else [_MEND]
+        yield Line("fix", _INDENT.join([*seen.account(), *seen.lacks, *remedy]))
+        return
+    if seen.base.green:
+        yield from (Line("ok", line) for line in (*seen.commands(), *seen.account()))
+    else:
+        yield Line("note", _INDENT.join([*seen.commands(), *seen.account(), _EXCUSED]))
+    yield from (Line("note", sentence) for sentence in seen.lacks)
 
 
 def _agents(repo: Repo, config: Config) -> Iterator[Line]:
     from mergewright.agents import preflight
     from mergewright.agents.roster import HOSTS, Roster
 
-    roster = Roster.load(config, _base(repo))
+    roster = Roster.load(config, trial.base(repo))
     wanted, fit = roster.names(), False
     for name in dict.fromkeys([*wanted, *filter(shutil.which, HOSTS)]):
         problem = preflight.problem(roster.agent(name))
@@ -136,12 +170,3 @@ def _state(repo: Repo, config: Config) -> Iterator[Line]:
             yield Line("fix", f"{run['title']} Or give the run up: mergewright clean {run['run']}")
         elif run["status"] == "interrupted":
             yield Line("note", f"{run['run']} was interrupted. Go on with: {run['next']}")
-
-
-def _base(repo: Repo) -> str:
-    try:
-        return repo.commit(repo.default_branch())
-    except Failure:
-        if not repo.resolve("HEAD"):
-            raise Usage("This repository has no commit yet. Make the first one.") from None
-        return repo.commit("HEAD")

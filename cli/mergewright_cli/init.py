@@ -2,21 +2,31 @@
 
 import argparse
 import json
+from pathlib import Path
 
-from mergewright import checks, config, files, reading
+from mergewright import checks, config, files, included, reading
 from mergewright.cli import App, Output
 from mergewright.config import NAME, Config
 from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.git import Repo
-from mergewright_cli import discovery
+from mergewright_cli import proposing
+from mergewright_cli.discovery import projects
+from mergewright_cli.discovery.model import Candidate, Project, Proposal, section
+
+_ADVICE = (
+    "They are in effect for you now. Others get them once the file is committed on the base branch. "
+    "Add lint or type checks under `extra`, then run `mergewright init --approve`."
+)
 
 
 def add(app: App) -> None:
-    parser = app.command("init", "propose checks from the project's files, and write the config", _init)
+    parser = app.command("init", "propose checks, try them in a fresh tree, and write the config", _init)
     parser.add_argument("--check", action="append", metavar="COMMAND", help="in place of the proposal")
     parser.add_argument("--setup", metavar="COMMAND", help="run once in each fresh tree, before checks")
-    parser.add_argument("--dry-run", action="store_true", help="only show the proposal")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="only show the likeliest proposal; run nothing"
+    )
     parser.add_argument("--approve", action="store_true", help="let the config as it is now run commands")
 
 
@@ -30,51 +40,70 @@ def _init(args: argparse.Namespace) -> Output:
             raise Usage(f"{path} already has `checks`. Edit it, then run `mergewright init --approve`.")
         text = f"{path} already has checks; nothing was changed.\n{_yaml(present['checks'])}"
         return Output(text.rstrip(), {"config": str(path), "checks": present["checks"], "written": False})
-    section, sources = _proposal(repo, args)
-    facts = {"config": str(path), "checks": section, "written": not args.dry_run}
+    found = _projects(repo, args)
+    sources = ", ".join(dict.fromkeys(project.source for project in found))
+    likeliest = _section([Proposal(project, project.candidates[0]) for project in found], args)
+    facts = {"config": str(path), "checks": likeliest, "written": False}
     if args.dry_run:
-        return Output(f"Proposed, from {sources}:\n{_yaml(section).rstrip()}", facts)
+        return Output(f"Proposed, from {sources}, and not tried:\n{_yaml(likeliest).rstrip()}", facts)
+    _with_checks(path, likeliest)  # A file that cannot be added to is refused before the long part.
+
+    if args.check or args.setup:
+        result = proposing.given(repo, likeliest)
+    else:
+        result = proposing.discovered(repo, found, likeliest)
+    facts |= {"checks": result.section, "tried": result.lines}
+    if not result.is_right:
+        return Output("\n".join(result.lines), facts, code=1)
+    files.write(path, _with_checks(path, result.section))
+    Config(repo).approve("checks")
+    wrote = f"Wrote and approved these checks in {path}, from {sources}:\n{_yaml(result.section)}{_ADVICE}"
+    return Output("\n".join([*result.lines, "", wrote]), facts | {"written": True})
+
+
+def _projects(repo: Repo, args: argparse.Namespace) -> list[Project]:
+    checks.from_arguments(args)  # refuses a command that cannot be split
+    found = [Project("", "--check", (Candidate(check),)) for check in args.check or ()]
+    found = found or projects.find(repo)
+    if not found:
+        raise Usage("Found no tests. Name the project's test command: mergewright init --check 'COMMAND'")
+    return found
+
+
+def _section(proposals: list[Proposal], args: argparse.Namespace) -> Json:
+    setup = checks.from_arguments(args).setup
+    return section(proposals) | ({"setup": setup} if setup else {})
+
+
+def _with_checks(path: Path, values: Json) -> str:
+    """The config's text with this section added, and its comments and line endings kept."""
     if path.is_symlink():
-        raise Usage(f"{path} is a link. Add this yourself, then run `init --approve`:\n{_yaml(section)}")
+        raise Usage(f"{path} is a link. Add this yourself, then run `init --approve`:\n{_yaml(values)}")
     before = reading.read_text(path) if path.exists() else ""
     ending = "\r\n" if "\r\n" in before else "\n"
-    content = (before.rstrip() + f"\n\n{_yaml(section)}".replace("\n", ending)).lstrip("\n")
+    content = (before.rstrip() + f"\n\n{_yaml(values)}".replace("\n", ending)).lstrip("\n")
     try:
         config.parse(content.encode(), NAME)
     except Usage:
-        raise Usage(f"Cannot add to {path} as it is written. Add this yourself:\n{_yaml(section)}") from None
-    files.write(path, content)
-    Config(repo).approve("checks")
-    advice = (
-        "They are in effect for you now, and have not been run. Others get them once the file is committed "
-        "on the base branch. Add lint or type checks under `extra`, then run `mergewright init --approve`."
-    )
-    return Output(
-        f"Wrote and approved these checks in {path}, from {sources}:\n{_yaml(section)}{advice}", facts
-    )
-
-
-def _proposal(repo: Repo, args: argparse.Namespace) -> tuple[Json, str]:
-    found = [discovery.Proposal("--check", check) for check in args.check or ()]
-    given = checks.from_arguments(args)
-    found = found or discovery.proposals(repo.here)
-    if not found:
-        raise Usage("Found no tests. Name the project's test command: mergewright init --check 'COMMAND'")
-    section = discovery.section(found) | ({"setup": given.setup} if given.setup else {})
-    return section, ", ".join(dict.fromkeys(proposal.source for proposal in found))
+        raise Usage(f"Cannot add to {path} as it is written. Add this yourself:\n{_yaml(values)}") from None
+    return content
 
 
 def _approve(repo: Repo, dry_run: bool) -> Output:
     settings = Config(repo)
-    if not settings.project:
+    paths = [settings.path] if settings.path and settings.project else []
+    if (repo.here / included.NAME).is_file():
+        paths.append(repo.here / included.NAME)
+    if not paths:
         raise Usage(f"There is no {NAME} in {repo.here} to approve. Run `mergewright init`.")
     if not dry_run:
         settings.approve()
+        included.approve(repo)
     done = "Would approve" if dry_run else "Approved"
-    text = f"{done}, until it is edited:\n{reading.read_text(repo.here / NAME).rstrip()}"
-    return Output(text, {"config": str(settings.path), "approved": not dry_run})
+    texts = (f"{done} {path.name}, until it is edited:\n{reading.read_text(path).rstrip()}" for path in paths)
+    return Output("\n".join(texts), {"config": str(settings.path), "approved": not dry_run})
 
 
-def _yaml(section: Json) -> str:
+def _yaml(values: Json) -> str:
     """JSON is YAML, and quotes every word safely."""
-    return "checks:\n" + "".join(f"  {key}: {json.dumps(value)}\n" for key, value in section.items())
+    return "checks:\n" + "".join(f"  {key}: {json.dumps(value)}\n" for key, value in values.items())

@@ -51,7 +51,7 @@ class Session:
 def story(session: Session) -> None:
     """Each command, at a point where it has real work to do."""
     run, change = session.run, "--base main --head feature --goal Subtract"
-    for command in ("init --dry-run", "doctor", f"review packet {change}"):
+    for command in ("init --dry-run", "doctor --no-checks", f"review packet {change}"):
         run(command)
     review = run(f"review start {change}")
     run("review next")
