@@ -27,7 +27,7 @@ def given(repo: Repo, values: Json) -> Result:
         return _untried(values, why)
     commit = trial.base(repo)
     settings = checks.configured(Config(repo), commit)
-    return Result(values, _report(trial.run(repo, choosing.as_checks(values, settings), commit)))
+    return _written(values, [], trial.run(repo, choosing.as_checks(values, settings), commit))
 
 
 def discovered(repo: Repo, found: list[Project], likeliest: Json) -> Result:
@@ -44,7 +44,7 @@ def discovered(repo: Repo, found: list[Project], likeliest: Json) -> Result:
         return Result(values, [*lines, "", *_ways_on(chosen)], is_right=False)
     # Several projects are run once more, together, as a ticket will run them.
     seen = trial.run(repo, choosing.as_checks(values, settings), commit) if chosen[1:] else chosen[0].trial
-    return Result(values, [*lines, *_report(seen)])
+    return _written(values, lines, seen)
 
 
 def _why_not_try(repo: Repo, found: list[Project]) -> str | None:
@@ -67,10 +67,14 @@ def _passed_over(seen: Trial) -> str:
 
 
 def _report(seen: Trial) -> list[str]:
-    lines = ["\n  ".join(["Ran:", *seen.commands(), *seen.account()]), *seen.lacks]
+    return ["\n  ".join(["Ran:", *seen.commands(), *seen.account()]), *seen.lacks]
+
+
+def _written(values: Json, before: list[str], seen: Trial) -> Result:
+    lines = [*before, *_report(seen)]
     if seen.needs_mending:
-        lines.append("That must be mended before these checks can pass a change.")
-    return lines
+        lines.append("Mend that before the first ticket. `mergewright doctor` runs the checks again.")
+    return Result(values, lines)
 
 
 def _ways_on(chosen: list[Attempt]) -> list[str]:

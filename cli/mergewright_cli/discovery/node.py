@@ -58,7 +58,19 @@ def _candidates(folder: Folder, manager: _Manager, program: str, test: str) -> I
         yield plain
         return
     built = replace(plain, setup=(*install, f"{program} {build}"))
-    yield from (built, plain) if _ci_builds_first(folder) else (plain, built)
+    if _test_script_builds(folder):
+        yield built  # One test file, run by itself, needs that build too.
+    elif _ci_builds_first(folder):
+        yield from (built, plain)
+    else:
+        yield from (plain, built)
+
+
+def _test_script_builds(folder: Folder) -> bool:
+    scripts = _package(folder).get("scripts") or {}
+    return any(
+        re.search(r"\b(run|pnpm|yarn) build\b", str(scripts.get(name))) for name in ("pretest", "test")
+    )
 
 
 def _manager(folder: Folder) -> _Manager:

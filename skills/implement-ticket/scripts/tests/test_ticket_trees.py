@@ -4,7 +4,7 @@ import pytest
 
 from support.commands import submit
 from support.repos import GitRepo
-from support.tickets import CHANGE, MERGE, OLD_TEST, SKILL, command, deliver, project, writing
+from support.tickets import CHANGE, MERGE, NEW_TEST, OLD_TEST, SKILL, command, deliver, project, writing
 
 ENV = "RATE=hunter2\n"
 
@@ -47,7 +47,9 @@ def test_an_included_file_reaches_every_tree_and_no_commit(with_env):
     tree.write({".env": "the agent's own\n", ".gitignore": ""})
     tree.git("add", "--force", ".env")
 
-    merged(with_env, tree)
+    # The evidence runs several times in one tree, which is swept in between.
+    evidence = {"tests/test_floor.py": f"open('.env')\n{NEW_TEST}"}
+    merged(with_env, tree, implement=writing(CHANGE | evidence))
 
     assert not with_env.git("log", "--all", "--", ".env")
     assert with_env.read(".env") == ENV
