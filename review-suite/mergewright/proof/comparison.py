@@ -53,12 +53,10 @@ class Comparison:
 
     @classmethod
     def of(cls, head: ChecksRun, base: Baseline) -> "Comparison":
-        unused = list(base.failing)
         excused, new = [], []
         for command in head.red:
             for test in command.failing:
-                if excuse := next((old for old in unused if old.excuses(command.argv, test)), None):
-                    unused.remove(excuse)
+                if excuse := base.excuse_for(command.argv, test):
                     excused.append(excuse)
                 else:
                     new.append((command, test))
@@ -118,8 +116,8 @@ class Comparison:
         if last.failing and not broken.tests:
             return ""
         return (
-            f"This fails on the base ({self.base.commit[:8]}) too, so it cannot be laid to the change. "
-            f"There, {broken.cause} Someone must mend the base, or what the checks need on this machine; "
+            f"This fails on the base ({self.base.commit[:8]}) too, so the change is not shown to be at fault. "
+            f"{broken.cause} Someone must mend the base, or what the checks need on this machine; "
             "`mergewright doctor` helps to tell which. The same command then goes on."
         )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from mergewright import checks, files, shapes, worktrees
 from mergewright.errors import Invalid
 from mergewright.files import Json
+from mergewright.proof import comparison
 from mergewright.review import answers, proof, report
 from mergewright.review.change import Change, purpose
 from mergewright.review.evidence import Quotes
@@ -17,6 +18,7 @@ from mergewright_fix import scope
 from mergewright_review.verifier import require_each
 
 _BRIEF = Path(__file__).parents[2] / "references/fix.md"
+_STILL_FAILS = "We ran the checks again on both sides, and the base does not account for this failure.\n"
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,14 @@ def make(run: Run, task: Task) -> Json:
     folder = worktrees.place(run.repo, run.config, name.replace("/", "-"))
     leave = tuple(run.once("worktree", lambda: _prepare(run, task, folder, branch)))
     answer = run.ask("fix", lambda: _step(run, task, folder, branch, leave)).value
-    attempt = run.once("judged", lambda: {"branch": branch, **_judge(run, task, answer)})
     run.once("closed", lambda: worktrees.close(run.repo, folder, leave))
-    return attempt
+    return run.once("judged", lambda: {"branch": branch, **_judge(run, task, answer)})
+
+
+def doubt(run: Run) -> None:
+    """Have an attempt that failed its checks judged again: what failed may have been the machine."""
+    if (run.recall("judged") or {}).get("failed_checks"):
+        run.forget("judged")
 
 
 def tidy(run: Run, head: str) -> None:
@@ -68,10 +75,7 @@ def _step(run: Run, task: Task, folder: Path, branch: str, leave: tuple[str, ...
         )
     if task.checks["status"] == "failed":
         work.append(f"The checks fail:\n{checks.describe(task.checks)}")
-    work += [
-        f"An earlier attempt failed. To build on it: git merge {failed['head'][:12]}\n{failed['failure']}"
-        for failed in task.failures
-    ]
+    work += [_earlier(task, failed) for failed in task.failures]
     change = task.change
     asked = purpose(change.goal, change.criteria, change.non_goals, change.request)
     fields = {"purpose": asked, "work": "\n\n".join(work)}
@@ -80,13 +84,19 @@ def _step(run: Run, task: Task, folder: Path, branch: str, leave: tuple[str, ...
         note=shapes.TEXT,
         evidence=answers.finding_part("evidence"),
     )
-    schema = shapes.obj({"summary": shapes.TEXT, "findings": shapes.listing(entry)})
+    schema = shapes.obj({"summary": shapes.TEXT, "findings": shapes.listing(entry)}, not_mine=shapes.TEXT)
     title = f"Fix {count(len(task.findings), 'finding')}" if task.findings else "Fix the failing checks"
 
     def check(answer: Json) -> Json:
         return _accept(run, task, folder, branch, leave, answer)
 
     return Step("fix", title, _BRIEF, fields, schema, folder, writes=True, check=check)
+
+
+def _earlier(task: Task, failed: Json) -> str:
+    if failed["head"] == task.change.head:
+        return f"An earlier attempt changed nothing.\n{failed['failure']}"
+    return f"An earlier attempt failed. To build on it: git merge {failed['head'][:12]}\n{failed['failure']}"
 
 
 def _accept(run: Run, task: Task, folder: Path, branch: str, leave: tuple[str, ...], answer: Json) -> Json:
@@ -111,9 +121,19 @@ def _accept(run: Run, task: Task, folder: Path, branch: str, leave: tuple[str, .
             f"The fix must be new commits on top of {task.change.head[:12]}, which it has rewritten."
         )
     all_contested = contested and len(contested) == len(entries)
-    if run.repo.tree(head) == run.repo.tree(task.change.head) and not all_contested:
-        raise Invalid(f"Nothing has changed in {folder}. Make the fix there.")
-    return {"head": head, "findings": entries}
+    if run.repo.tree(head) != run.repo.tree(task.change.head) or all_contested:
+        return {"head": head, "findings": entries, "disputed": "not_mine" in answer}
+    if disputed := _disputed_head(task, answer):
+        return {"head": disputed, "findings": entries, "disputed": True}
+    raise Invalid(f"Nothing has changed in {folder}. Make the fix there.")
+
+
+def _disputed_head(task: Task, answer: Json) -> str | None:
+    """The commit whose failing checks a fixer disowns by changing nothing."""
+    if not task.findings:
+        return task.change.head
+    failed = [attempt["head"] for attempt in task.failures if attempt.get("failed_checks")]
+    return failed[-1] if failed and "not_mine" in answer else None
 
 
 def _judge(run: Run, task: Task, answer: Json) -> Json:
@@ -129,9 +149,11 @@ def _judge(run: Run, task: Task, answer: Json) -> Json:
     outcomes = _reproduce(run, task, [*fixed, *earlier], head)
     if still := [(name, output) for name, outcome, output in outcomes if outcome == "same"]:
         return failed("\n".join(f"{name} still reproduces:\n{fence(tail(out, 1500))}" for name, out in still))
-    checked = checks.settled(run.repo, task.change.checks, head)
+    disputed = answer.get("disputed", False)
+    checked = _checked(run, task, head, disputed)
     if checked["status"] == "failed":
-        return failed(checks.describe(checked))
+        preface = _STILL_FAILS if disputed else ""
+        return {**failed(preface + checks.describe(checked)), "failed_checks": True}
     passing = {name for name, outcome, _ in outcomes if outcome == "passes"}
     return {
         "head": head,
@@ -139,6 +161,14 @@ def _judge(run: Run, task: Task, answer: Json) -> Json:
         "fixed": [{**f, "fixed_in": head, "fix_proven": f["id"] in passing} for f in fixed],
         "contested": [{**f, "objection": entries[f["id"]]} for f in task.findings if f not in fixed],
     }
+
+
+def _checked(run: Run, task: Task, head: str, disputed: bool) -> Json:
+    report = comparison.compare(run.repo, task.change.checks, task.change.base, head, again=disputed)
+    if task.checks["status"] == "passed" and not disputed:
+        # The change had mended its broken base, so the attempt has broken it again.
+        report.pop("base_broken", None)
+    return checks.known(report)
 
 
 def _reproduce(run: Run, task: Task, fixed: list[Json], head: str) -> list[tuple[str, str, str]]:

@@ -13,7 +13,7 @@ from mergewright.steps.run import Run
 from mergewright.text import count, say
 from mergewright_fix import attempts, contest, progress
 from mergewright_fix.attempts import tidy
-from mergewright_review.workflow import checks_report, forget_checks, review
+from mergewright_review.workflow import checks_report, is_retry, record_checks, replay_id, review
 
 __all__ = ["BUDGET", "Loop", "converge", "tidy"]
 
@@ -34,6 +34,7 @@ class Loop:
     failed_attempts: list[Json] = field(default_factory=list)
     rounds: int = 0
     attested: bool = False
+    checks: Json = field(default_factory=dict)  # the report for `head`
 
     def json(self) -> Json:
         return asdict(self)
@@ -63,7 +64,7 @@ def _rounds(run: Run, change: Change, budget: int, loop: Loop) -> None:
     made: list[Json] = []  # every fix; `loop.fixed` loses those that a later finding resembles
     while True:
         current = replace(change, head=loop.head)
-        checked = _settled_checks(run, current)
+        checked = loop.checks = _settled_checks(run, current)
         # A review of code that fails its checks would have to be repeated.
         if checked["status"] != "failed" and _review(run, current, loop):
             after = f"Clean after {count(loop.rounds, 'fix round')}." if loop.rounds else "Clean."
@@ -76,19 +77,33 @@ def _rounds(run: Run, change: Change, budget: int, loop: Loop) -> None:
             loop.reason = reason
             return
         loop.rounds += 1
-        if not _fix(run.scope(f"fix-{loop.head[:8]}"), current, checked, loop, made):
+        if not _fix(_round_scope(run, loop.head, checked), current, checked, loop, made):
             loop.reason = f"{_ATTEMPTS} attempts at the fix failed."
             loop.reason += f"\n{checks.describe(checked)}" if checked["status"] == "failed" else ""
             return
+        if checked["status"] != "failed":
+            continue
+        if loop.head == current.head:
+            # The failure was not the change's. A replay finds the pass, and skips this round.
+            record_checks(run, current, loop.checks)
+            loop.rounds -= 1
+            history.pop()
+        else:
+            run.once(f"mended-{current.head}", checked.copy)
+
+
+def _round_scope(run: Run, head: str, checked: Json) -> Run:
+    """One head can fail its checks, pass them later, and then have findings. Those are two rounds."""
+    name = f"fix-{head[:8]}"
+    first_for = run.once(f"{name}-for", lambda: checked["status"])
+    return run.scope(name if first_for == checked["status"] else f"{name}-{checked['status']}")
 
 
 def _settled_checks(run: Run, change: Change) -> Json:
     if change.checks.commands:
         run.grants.require("run-code", "run the project's checks on this change")
-    checked = checks_report(run, change)
-    if checked["status"] in ("none", "unknown"):
-        forget_checks(run, change)
-    return checks.known(checked)
+    # A failure that has been fixed is history: running it again could only lose the fix.
+    return run.recall(f"mended-{change.head}") or checks.known(checks_report(run, change))
 
 
 def _review(run: Run, change: Change, loop: Loop) -> bool:
@@ -109,19 +124,26 @@ def _fix(run: Run, change: Change, checked: Json, loop: Loop, made: list[Json]) 
     if run.headless and loop.open:
         run.once("shown", lambda: say("\n".join(report.listing(loop.open))))
     failures: list[Json] = []
+    scopes = [run.scope(f"attempt-{number}") for number in range(1, 2 * _ATTEMPTS + 1)]
+    if (gave_up := run.recall("gave-up")) and is_retry(run, gave_up):
+        for scope in scopes:
+            attempts.doubt(scope)
+        run.forget("gave-up")
     slight = [finding for finding in loop.deferred if finding in loop.review["findings"]]
-    for number in range(1, 2 * _ATTEMPTS + 1):
+    for scope in scopes:
         task = attempts.Task(
             replace(change, head=loop.head), change.head, loop.open, checked, failures, slight, made
         )
-        attempt = attempts.make(run.scope(f"attempt-{number}"), task)
+        attempt = attempts.make(scope, task)
         if "failure" in attempt:
             failures.append(attempt)
             loop.failed_attempts.append({key: attempt[key] for key in ("branch", "head", "log")})
             if len(failures) == _ATTEMPTS:
+                run.record("gave-up", replay_id(run))
                 return False
             continue
-        loop.head, checked = attempt["head"], attempt["checks"]
+        loop.head = attempt["head"]
+        checked = loop.checks = attempt["checks"]
         loop.fixed += attempt["fixed"]
         made += attempt["fixed"]
         ruled = attempt["contested"]

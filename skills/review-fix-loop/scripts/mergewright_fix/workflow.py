@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+from dataclasses import replace
 
 from mergewright import remotes, worktrees
 from mergewright.config import Config
@@ -14,6 +15,7 @@ from mergewright.steps.model import Outcome, Request
 from mergewright.steps.run import Run
 from mergewright.text import count
 from mergewright_fix import scope
+from mergewright_fix.ending import Ending
 from mergewright_fix.loop import BUDGET, Loop, converge, tidy
 
 
@@ -25,11 +27,12 @@ def prepare(args: argparse.Namespace, repo: Repo) -> Request:
     budget = args.budget or Config(repo).section("fix", scope.SECTION).get("budget", BUDGET)
     target = _target(args, repo, branch, head) if args.policy == "update_pr" else None
     # The run is named after the branch, so its lock admits one owner.
-    return Request(branch, asked.title, {**asked.data, "budget": budget, "target": target}, asked.grants)
+    more = {"budget": budget, "target": target, "base_name": request.revisions(args, repo)[0]}
+    return Request(branch, asked.title, asked.data | more, asked.grants)
 
 
 def body(run: Run, data: Json) -> Outcome:
-    change, branch = Change.load(data["change"]), data["watched"]
+    change, branch = _on_latest_base(run, data), data["watched"]
     try:
         loop = converge(run, change, data["budget"])
     except Blocked as error:
@@ -38,18 +41,32 @@ def body(run: Run, data: Json) -> Outcome:
         loop = Loop(**{**error.data["loop"], "status": "blocked", "reason": str(error)})
         return _outcome(run, data, loop, f"{branch} is unchanged.", error.data.get("needs_grant"))
     if loop.status != "converged":
-        advice = f"{branch} is unchanged. Settle what is open yourself, then start again."
-        advice += f" To keep the fixes so far: {_merge_command(loop)}" * (loop.head != change.head)
+        advice = f"{branch} is unchanged. Settle what is open yourself, then run the same command again."
+        if loop.head != change.head:
+            advice += f" To keep the fixes so far: {_merge_command(loop)}"
         return _outcome(run, data, loop, advice)
     pushed = ""
     try:
         if run.repo.tip(branch) not in (change.head, loop.head):
             raise Blocked(f"{branch} moved while the loop ran, so this result is not about it. Start again.")
         pushed = _push(run, data["target"], loop.head) if data["target"] else ""
-        return _outcome(run, data, loop, pushed + _move_branch(run, branch, loop))
+        advice = pushed + _move_branch(run, branch, loop)
+        if not pushed and run.repo.tip(branch) == loop.head:
+            advice += f" {_next_command(run, branch, change)}"
+        return _outcome(run, data, loop, advice)
     except Blocked as error:
         loop.status = "blocked"
         return _outcome(run, data, loop, pushed + str(error), error.data.get("needs_grant"))
+
+
+def _on_latest_base(run: Run, data: Json) -> Change:
+    """A base that has been mended counts on `next` too. One that moves the fork point needs a new start."""
+    change = Change.load(data["change"])
+    tip = run.repo.resolve(data.get("base_name", change.base))
+    if not tip or not run.repo.is_ancestor(change.base, tip):
+        return change
+    same_fork = run.repo.merge_base(tip, change.head) == run.repo.merge_base(change.base, change.head)
+    return replace(change, base=tip) if same_fork else change
 
 
 def _target(args: argparse.Namespace, repo: Repo, branch: str, head: str) -> Json:
@@ -92,6 +109,11 @@ def _move_branch(run: Run, branch: str, loop: Loop) -> str:
     return f"{branch} is at {loop.head[:8]}."
 
 
+def _next_command(run: Run, branch: str, change: Change) -> str:
+    fork = run.repo.merge_base(change.base, change.head)
+    return f"To read it before you push or merge: {shlex.join(['git', 'diff', fork[:12], branch])}"
+
+
 def _merge_command(loop: Loop) -> str:
     return shlex.join(["git", "merge", "--ff-only", loop.head[:12]])
 
@@ -100,13 +122,13 @@ def _outcome(run: Run, data: Json, loop: Loop, advice: str, grant: str | None = 
     published = [data["change"]["base"], *([data["target"]["expected"]] if data["target"] else [])]
     commits = run.repo.text("rev-list", "--reverse", loop.head, "--not", "--remotes", *published).split()
     unpushed = [] if run.recall(f"pushed-{loop.head}") else commits
-    lines = [loop.describe(), advice]
+    ending = Ending(run.repo, Change.load(data["change"]), loop)
+    lines = ending.lines()
     if unpushed:
         lines.append(f"{count(len(unpushed), 'unpushed commit')}: {' '.join(c[:8] for c in unpushed[-10:])}")
-    if loop.attested:
-        lines.append("Attested: the reviewers were the host's subagents.")
-    facts = {**loop.json(), "unpushed": unpushed, "advice": advice} | (
-        {"needs_grant": grant} if grant else {}
-    )
+    lines.append(advice)
+    facts = {**loop.json(), **ending.json(), "unpushed": unpushed, "advice": advice}
+    if grant:
+        facts["needs_grant"] = grant
     code = {"converged": 0, "changes_remaining": 1, "blocked": 2}[loop.status]
     return Outcome(loop.status, "\n".join(lines), facts, code)
