@@ -278,3 +278,12 @@ def test_only_junit_files_that_the_command_wrote_count(repo):
         "shop.T.a": Outcome.PASSED,
         "shop.T.b": Outcome.FAILED,
     }
+
+
+def test_the_workers_of_xdist_go_on_too(repo, monkeypatch):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    wanted, head = shell("pytest -n1 -x"), repo.commit(PROJECTS["pytest"].tests(old=2))
+
+    run = checks.run_once(Repo.find(repo.path), wanted, head, wanted.commands)
+
+    assert (run.commands[0].went_on, run.count(Outcome.PASSED)) == (True, 2)
