@@ -116,7 +116,7 @@ class Comparison:
         if last.failing and not broken.tests:
             return ""
         return (
-            f"This fails on the base ({self.base.commit[:8]}) too, so the change is not shown to be at fault. "
+            f"This fails on the base ({self.base.commit[:8]}) too, so the change may not be at fault. "
             f"{broken.cause} Someone must mend the base, or what the checks need on this machine; "
             "`mergewright doctor` helps to tell which. The same command then goes on."
         )

@@ -59,7 +59,7 @@ def replay_id(run: Run) -> float:
 
 def is_retry(run: Run, since: float | None) -> bool:
     """Has the user started or retried the run, in a later replay than that one? A submit is no retry."""
-    return not run.state.steps and since != replay_id(run)
+    return run.restarted and since != replay_id(run)
 
 
 def body(run: Run, data: Json) -> Outcome:

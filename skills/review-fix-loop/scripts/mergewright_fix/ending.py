@@ -75,7 +75,7 @@ class Ending:
         if not self._reviewed:
             gaps.append(f"No reviewer has read {self.loop.head[:8]}.")
         if self.change.criteria:
-            gaps.append("No test was run to show that a criterion is met.")
+            gaps.append("Whether any test shows that the criteria are met.")
         if self.loop.attested:
             gaps.append(_HOSTS_REVIEWERS)
         return gaps
