@@ -143,7 +143,7 @@ def test_text_is_utf_8_in_an_ascii_locale(repo):
 
 
 def test_a_branch_that_a_sandbox_refuses_says_to_ask_for_approval(repo, monkeypatch):
-    faulty_branch(repo, {"checks": {"full": ["false"]}})
+    faulty_branch(repo, {"checks": {"full": ["grep", "-q", "if not values", "stats.py"]}})
     # Git says the same of this as of a read-only .git.
     (repo.path / ".git/refs/heads/mergewright").symlink_to("nowhere/at/all")
     monkeypatch.setenv("CODEX_SANDBOX_NETWORK_DISABLED", "1")
