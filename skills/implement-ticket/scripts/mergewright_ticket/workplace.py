@@ -43,6 +43,7 @@ def open_worktree(job: Job, published: str | None = None) -> None:
     if (job.folder / ".git").exists():
         _require_our_own(job)
         if run.recall("set-up") is not None:
+            worktrees.provide(job.repo, job.folder)
             return
     else:
         run.forget("found")

@@ -1,5 +1,7 @@
 """What the base's own state does to a ticket, before any agent is asked and after."""
 
+from pathlib import Path
+
 import pytest
 
 from support.commands import call
@@ -89,3 +91,20 @@ def test_what_a_fresh_tree_lacks_is_named_before_any_agent(shop, monkeypatch, ne
     shop.commit({"mergewright.yaml": letting, ".worktreeinclude": ".env\n"})
     done = deliver(shop, *MERGE)
     assert (done.json["status"], done.json["failing_on_base"]) == ("merged", [])
+
+
+def test_a_second_failure_is_not_excused_by_the_first(shop):
+    shop.commit({"mergewright.yaml": UNITTEST, "test_shop.py": suite("self.assertEqual(19, 20)")})
+    off_by_one = writing({**CHANGE, "shop.py": AFTER.replace("- discount", "- discount - 1")})
+
+    assert "test_total" in brief(deliver(shop, *MERGE, implement=off_by_one), "fix")
+
+
+def test_a_file_that_is_included_after_a_stop_reaches_the_authors_worktree(shop):
+    shop.commit({".gitignore": ".env\n"})
+    (step,) = command(shop, "start", "7").json["steps"]
+    shop.write({".env": "A=1\n", ".worktreeinclude": ".env\n"})
+
+    command(shop, "start", "7")
+
+    assert Path(step["cwd"], ".env").read_text() == "A=1\n"

@@ -144,7 +144,8 @@ def curate(args: argparse.Namespace) -> Output:
     found = curation.survey(places)
     if found["groups"] and places.settings.llm_curate and not args.dry_run:
         if places.repo:
-            start = args.parser.parse_args(["start", "--curate"], argparse.Namespace(prog=args.prog))
+            argv = ["start", "--curate"]
+            start = args.parser.parse_args(argv, argparse.Namespace(prog=args.prog, argv=argv))
             output: Output = start.handler(start)
             return output
         say("An agent's steps need a repository, so the merge is mechanical.")

@@ -68,6 +68,8 @@ def _prepare(run: Run, task: Task, folder: Path, branch: str) -> list[str]:
 def _step(run: Run, task: Task, folder: Path, branch: str, leave: tuple[str, ...]) -> Step:
     if not folder.exists():
         _prepare(run, task, folder, branch)
+    elif run.grants.has("run-code"):
+        worktrees.provide(run.repo, folder)
     work = [report.for_brief(task.findings)] if task.findings else []
     if task.deferred:
         work.append(
