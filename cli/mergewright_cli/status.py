@@ -1,6 +1,7 @@
 """`mergewright status`: every run of this repository."""
 
 import argparse
+from dataclasses import asdict
 
 from mergewright.cli import App, Output
 from mergewright.errors import Blocked
@@ -20,7 +21,7 @@ def describe(store: Store) -> Json:
         state = store.load()
     except Blocked as error:
         return {"run": store.id, "status": "damaged", "title": str(error), "finished": False}
-    return view.summary(store, state) | {"finished": state.finished}
+    return asdict(view.summary(store, state)) | {"finished": state.finished}
 
 
 def _status(args: argparse.Namespace) -> Output:

@@ -7,9 +7,12 @@ from pathlib import Path
 import pytest
 
 from mergewright import files
+from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.steps import machine
-from mergewright.steps.model import Outcome, Request, Step, Workflow
+from mergewright.steps.model import Outcome, Start, Step
+from mergewright.steps.store import Spending
+from mergewright.steps.workflow import Workflow
 from support.skills import write_skill
 
 ECHO = """\
@@ -33,7 +36,7 @@ class Flow:
         base = repo.commit({"echo.py": ECHO, "brief.md": "Do it.", "mergewright.yaml": settings})
         self.repo, self.between = repo, lambda: None
         self.workflow = Workflow("toy", (), None, None, self.body)
-        request = Request("x", "Toy", {"trusted": base})
+        request = Start("x", "Toy", {"trusted": base})
         found = Repo.find(repo.path)
         self.store = machine.begin(
             found, self.workflow, request, grants=list(grants), agents=named or {}, command=["toy"]
@@ -43,22 +46,22 @@ class Flow:
         def step(kind, **how):
             return lambda: Step(kind, kind, self.repo.path / "brief.md", {}, {}, self.repo.path, **how)
 
-        answers = {"work": run.ask("work", step("work", writes=True))}
+        answers = {"work": run.ask("work", Json, step("work", writes=True))}
         self.between()
-        answers["more"] = run.ask("more", step("more", writes=True, fresh=True))
-        answers["lens"] = run.ask("lens", step("lens", role="reviewer", fresh=True))
+        answers["more"] = run.ask("more", Json, step("more", writes=True, fresh=True))
+        answers["lens"] = run.ask("lens", Json, step("lens", role="reviewer", fresh=True))
         return Outcome("done", "", {name: {**one.value, "by": one.by} for name, one in answers.items()})
 
     def run(self):
-        return machine.advance(self.store, self.workflow, headless=True).outcome["data"]
+        return machine.advance(self.store, self.workflow, headless=True).result
 
     def as_host(self):
         """Answers each step that is issued. Returns the briefs, and the outcome."""
         briefs = {}
         while (state := machine.advance(self.store, self.workflow)).steps:
-            briefs[state.steps[0]["kind"]] = Path(state.steps[0]["brief"]).read_text()
-            files.write(self.store.submitted(state.steps[0]["id"]), "{}")
-        return briefs, state.outcome["data"]
+            briefs[state.steps[0].kind] = Path(state.steps[0].brief).read_text()
+            files.write(self.store.submitted(state.steps[0].id), "{}")
+        return briefs, state.result
 
 
 @pytest.fixture
@@ -78,7 +81,7 @@ def styles(home):
 def test_headless_each_step_goes_to_its_role_and_is_paid_for(repo, capsys, roles, named, expected):
     flow = Flow(repo, {"one": agent(), "two": agent()}, roles, named)
     assert [answer["by"] for answer in flow.run().values()] == expected
-    assert flow.store.usage() == {"calls": 3, "tokens": 21, "cost_usd": 1.5}
+    assert flow.store.usage() == Spending(calls=3, tokens=21, cost_usd=1.5)
     assert f"{expected[2]}: lens" in capsys.readouterr().err
 
 

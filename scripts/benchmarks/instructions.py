@@ -45,7 +45,7 @@ class Meter:
                 steps = store.load().steps
                 texts.extend([view.for_agent(store).text] if steps else [])
                 texts.extend(path.read_text("utf-8") for path in store.folder.glob("steps/*/brief.md"))
-                kinds.update((store.id, step["id"], step["fresh"]) for step in steps)
+                kinds.update((store.id, step.id, step.fresh) for step in steps)
             rounds.append(any(fresh for _, _, fresh in kinds - before))
             return done
 

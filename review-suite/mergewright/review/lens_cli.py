@@ -10,8 +10,9 @@ from mergewright.files import Json
 from mergewright.review import request
 from mergewright.review.change import Change
 from mergewright.steps import verbs
-from mergewright.steps.model import Outcome, Workflow
+from mergewright.steps.model import Outcome
 from mergewright.steps.run import Run
+from mergewright.steps.workflow import Workflow
 
 _ONE_LENS = "This is one lens. Only review-code-change can call a change clean."
 

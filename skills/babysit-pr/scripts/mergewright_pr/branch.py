@@ -1,17 +1,18 @@
 """Changing the pull request's branch: in a worktree of ours, then by one pinned push."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from mergewright import remotes, shapes, worktrees
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked, Invalid
 from mergewright.files import Json
 from mergewright.git import NO_HOOKS, failure, fields
 from mergewright.github import pulls
 from mergewright.github.pulls import Pull
 from mergewright.review import standing
+from mergewright.steps import side_branches
 from mergewright.steps.model import Step
 from mergewright.steps.run import Run
 from mergewright.text import closing_nothing, fence, plain
@@ -30,8 +31,7 @@ class Worktree:
 
     @classmethod
     def open(cls, case: Case, turn: Run, start: str) -> "Worktree":
-        # Random, so that a run begun afresh never takes over the branch of an earlier one.
-        name = turn.once("name", lambda: f"{case.number}-{os.urandom(3).hex()}")
+        name = side_branches.name(turn, "mergewright/pr/", f"{case.number}-", start)
         folder, branch = worktrees.place(turn.repo, turn.config, f"pr-{name}"), f"mergewright/pr/{name}"
 
         def prepare() -> Json:
@@ -39,7 +39,7 @@ class Worktree:
             leave = worktrees.set_up(turn.repo, folder, case.checks) if turn.grants.has("run-code") else []
             return {"folder": str(folder), "branch": branch, "leave": leave}
 
-        turn.once("worktree", prepare)
+        turn.once("worktree", UNTYPED, prepare)
         worktree = cls.recall(turn, start)
         assert worktree
         return worktree
@@ -72,9 +72,9 @@ class Worktree:
 def merge_base_in(case: Case, turn: Run, pull: Pull) -> str:
     """The head with its base merged in, which needs no forced push. A conflict is the agent's."""
     worktree = Worktree.open(case, turn, pull.head)
-    conflicts = turn.once("merge", lambda: _begin_merge(worktree, pull))
+    conflicts = turn.once("merge", UNTYPED, lambda: _begin_merge(worktree, pull))
     if not conflicts:
-        return str(turn.once("merged", lambda: _end_merge(worktree, pull, []))["head"])
+        return str(turn.once("merged", UNTYPED, lambda: _end_merge(worktree, pull, []))["head"])
     step = Step(
         "conflict",
         f"Resolve the conflict of #{pull.number} with its base",
@@ -85,7 +85,7 @@ def merge_base_in(case: Case, turn: Run, pull: Pull) -> str:
         writes=True,
         check=lambda answer: _end_merge(worktree, pull, conflicts),
     )
-    return str(turn.ask("conflict", lambda: step).value["head"])
+    return str(turn.ask("conflict", Json, lambda: step).value["head"])
 
 
 def push(case: Case, pull: Pull, head: str, attested: bool) -> None:

@@ -8,8 +8,9 @@ from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.steps import verbs
-from mergewright.steps.model import Outcome, Request, Workflow
+from mergewright.steps.model import Outcome, Start
 from mergewright.steps.run import Run
+from mergewright.steps.workflow import Workflow
 from mergewright_pr import settings
 
 SECTIONS = {"pr": settings.SECTION}
@@ -40,7 +41,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     checks.add_arguments(parser)
 
 
-def _prepare(args: argparse.Namespace, repo: Repo) -> Request:
+def _prepare(args: argparse.Namespace, repo: Repo) -> Start:
     from mergewright_pr import workflow
 
     return workflow.prepare(args, repo)

@@ -43,7 +43,7 @@ def gather(case: Case, view: View, failed: list[Check], items: list[Item]) -> li
     return entries
 
 
-def step(case: Case, turn: Run, pull: Pull, entries: list[Json], worktree: Worktree) -> Step:
+def step(case: Case, turn: Run, pull: Pull, entries: list[Json], worktree: Worktree) -> Step[Json]:
     ids = [entry["id"] for entry in entries]
     actions = shapes.choice(*dict.fromkeys(_FOR_FEEDBACK + _FOR_CHECKS))
     item = shapes.obj({"id": shapes.choice(*ids), "action": actions, "note": shapes.TEXT}, commit=shapes.TEXT)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github import pulls
@@ -62,10 +63,12 @@ def _update(case: Case, turn: Run, pull: Pull, task: Json) -> Json:
 
 def _triage(case: Case, turn: Run, pull: Pull, task: Json) -> Json:
     entries, worktree = task["entries"], Worktree.open(case, turn, pull.head)
-    answer = turn.ask("triage", lambda: triage.step(case, turn, pull, entries, worktree)).value
+    answer = turn.ask("triage", Json, lambda: triage.step(case, turn, pull, entries, worktree)).value
     fixes = [ruling for ruling in answer["items"] if ruling["action"] == "fixed" and "commit" not in ruling]
     turn.once(
-        "recorded", lambda: triage.record(case, entries, [r for r in answer["items"] if r not in fixes])
+        "recorded",
+        UNTYPED,
+        lambda: triage.record(case, entries, [r for r in answer["items"] if r not in fixes]),
     )
     if fixes:
         result = _publish(case, turn, pull, answer["head"])
@@ -93,7 +96,7 @@ def _publish(case: Case, turn: Run, pull: Pull, candidate: str) -> Json:
     if head == pull.head:
         return {"review": result}
     turn.record("candidate", head)  # New checks or grants can lead the loop to another head.
-    turn.once(f"pushed-{head}", lambda: branch.push(case, pull, head, result["attested"]))
+    turn.once(f"pushed-{head}", UNTYPED, lambda: branch.push(case, pull, head, result["attested"]))
     if case.hooks.after_push:
         case.hooks.after_push(turn.scope("parent"), pull.head, head)
     if worktree := Worktree.recall(turn, pull.head):
@@ -104,7 +107,9 @@ def _publish(case: Case, turn: Run, pull: Pull, candidate: str) -> Json:
 
 def _kept(case: Case, turn: Run, change: Change) -> Json | None:
     """A turn can be resumed with other checks, and then asks anew."""
-    return turn.once(f"standing-{digest(change.json()['checks'])}", lambda: _standing(case, change))
+    name = f"standing-{digest(change.json()['checks'])}"
+    kept: Json | None = turn.once(name, UNTYPED, lambda: _standing(case, change))
+    return kept
 
 
 def _standing(case: Case, change: Change) -> Json | None:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import asdict
 
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github import clock, pulls
@@ -88,7 +89,7 @@ class Watch:
         if case.base not in (None, pull.base):
             raise Blocked(f"#{case.number} now targets {pull.base}, not {case.base}.")
         if not pull.draft and self.grants.has("undraft"):
-            case.run.once(_OUT_OF_DRAFT, lambda: True)
+            case.run.once(_OUT_OF_DRAFT, UNTYPED, lambda: True)
         if self._withdrawn(view):  # The queue would not wait for what is unsure either.
             clock.sleep(1)
         elif self._unsure(view):

@@ -9,6 +9,7 @@ from pathlib import Path
 from mergewright import checks as project_checks
 from mergewright import files
 from mergewright.checks import Checks
+from mergewright.codec import UNTYPED
 from mergewright.config import Config
 from mergewright.errors import Usage
 from mergewright.files import Json
@@ -17,7 +18,7 @@ from mergewright.github import project as projects
 from mergewright.github import pulls
 from mergewright.github.project import Project
 from mergewright.review.change import Change
-from mergewright.steps.model import Outcome, Request
+from mergewright.steps.model import Outcome, Start
 from mergewright.steps.run import Run
 from mergewright_pr import ledger, settings, turns, verdict
 from mergewright_pr.case import Case, Hooks
@@ -49,14 +50,14 @@ def babysit(
     for index in count(1):
         turn = run.scope(f"turn-{index}")
         resumed = turn.recall("task") is not None
-        task = turn.once("task", Watch(case).until_due)
+        task = turn.once("task", UNTYPED, Watch(case).until_due)
         if task["do"] == "end":
             break
-        case.remember(turn.once("result", partial(turns.take, case, turn, task, resumed)))
+        case.remember(turn.once("result", UNTYPED, partial(turns.take, case, turn, task, resumed)))
     return verdict.watched(case, task)
 
 
-def prepare(args: argparse.Namespace, repo: Repo) -> Request:
+def prepare(args: argparse.Namespace, repo: Repo) -> Start:
     project, pull = pulls.named(repo, args.pr, args.repo)
     pulls.fetch(repo, project, pull)
     config, trusted = Config(repo), pull.base_tip or repo.commit("HEAD")
@@ -76,7 +77,7 @@ def prepare(args: argparse.Namespace, repo: Repo) -> Request:
     }
     here = projects.locate(repo)
     subject = str(pull.number) if here in (None, project) else f"{project}-{pull.number}"
-    return Request(subject, f"{project}#{pull.number}: {pull.title}", data, ("run-code",) * pull.mine)
+    return Start(subject, f"{project}#{pull.number}: {pull.title}", data, ("run-code",) * pull.mine)
 
 
 def body(run: Run, data: Json) -> Outcome:

@@ -1,6 +1,7 @@
 """The commands that work on a chain: verify, check, status, restack, undo and publish."""
 
 import argparse
+from dataclasses import asdict
 from functools import partial
 
 from mergewright import checks, grants, shapes
@@ -65,7 +66,7 @@ def status(args: argparse.Namespace) -> Output:
     if any(row.get("state") == "merged" and "head" in row for row in rows):
         lines.append("A changeset was merged. Run `publish` to move the rest onto the base.")
     if run.exists():
-        summary = view.summary(run, run.load())
+        summary = asdict(view.summary(run, run.load()))
         data |= summary
         lines += [
             f"Run {run.id}: {summary['status']}",

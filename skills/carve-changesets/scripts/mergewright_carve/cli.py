@@ -8,8 +8,9 @@ from mergewright import checks
 from mergewright.cli import App, Handler
 from mergewright.files import Json
 from mergewright.steps import verbs
-from mergewright.steps.model import Outcome, Workflow
+from mergewright.steps.model import Outcome
 from mergewright.steps.run import Run
+from mergewright.steps.workflow import Workflow
 from mergewright_carve import options, order, settings
 
 SECTIONS = {"carve": settings.SECTION}

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import count
 
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github.pulls import Pull
@@ -35,7 +36,7 @@ class Delivery:
             scope = turn.scope(f"lap-{lap}")
             watched = ((number, self._watch(scope, number)) for number in range(1, self.mark.total + 1))
             found = {number: pull for number, pull in watched if pull}
-            if scope.once("unchanged", partial(self._unchanged, scope, found)):
+            if scope.once("unchanged", UNTYPED, partial(self._unchanged, scope, found)):
                 break
         return found
 
@@ -61,7 +62,7 @@ class Delivery:
         allowed = turn.grants.names - (set() if merging else {"merge", "merge-attested"})
         for attempt in count(1):
             scope = turn.scope(f"{'merge' if merging else 'ready'}-{number}-{attempt}")
-            begun = scope.once("publish", partial(self._begin, scope, number))
+            begun = scope.once("publish", UNTYPED, partial(self._begin, scope, number))
             pull = Pull(**begun["pull"]) if begun else None
             if not pull or pull.state == "MERGED":
                 return pull
@@ -80,9 +81,9 @@ class Delivery:
                     before_merge=partial(self._before_merge, number),
                 ),
             )
-            scope.once("review", partial(self._keep, number, watched.review))
+            scope.once("review", UNTYPED, partial(self._keep, number, watched.review))
             if watched.status == "ready_to_merge":
-                scope.once("settle", partial(self._settle, scope, number))
+                scope.once("settle", UNTYPED, partial(self._settle, scope, number))
                 break
         return watched.pull
 
@@ -122,12 +123,12 @@ class Delivery:
         }
 
     def _after_push(self, number: int, run: Run, old: str, new: str) -> None:
-        run.once("restack", partial(self._settle, run, number))
+        run.once("restack", UNTYPED, partial(self._settle, run, number))
 
     def _on_head(self, number: int, run: Run, pull: Pull) -> None:
         """What someone else pushed is proven with the rest before it can merge."""
-        if run.once("foreign", lambda: run.repo.tip(pull.branch) != pull.head):
-            run.once("restack", partial(self._settle, run, number))
+        if run.once("foreign", UNTYPED, lambda: run.repo.tip(pull.branch) != pull.head):
+            run.once("restack", UNTYPED, partial(self._settle, run, number))
 
     def _keep(self, number: int, review: Json | None) -> None:
         if review:

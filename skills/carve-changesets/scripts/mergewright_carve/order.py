@@ -10,7 +10,7 @@ from mergewright.config import Config
 from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.git import Repo
-from mergewright.steps.model import Request
+from mergewright.steps.model import Start
 from mergewright_carve import chain, options, plans, settings
 from mergewright_carve.inventory import lasting_name, source_name, tip_of
 from mergewright_pr import settings as settings_of_pulls
@@ -65,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--method", choices=settings_of_pulls.METHODS)
 
 
-def prepare(args: argparse.Namespace, repo: Repo) -> Request:
+def prepare(args: argparse.Namespace, repo: Repo) -> Start:
     plan = plans.read(args.plan) if args.plan else None
     if plan and any(getattr(args, key) not in (None, plan[key]) for key in ("base", "source")):
         raise Usage(
@@ -104,6 +104,4 @@ def prepare(args: argparse.Namespace, repo: Repo) -> Request:
         method=args.method,
     )
     grants = ("run-code", *(implied if args.authority else ()))
-    return Request(
-        source, f"Carve {source}", {"order": asdict(order), "trusted": trusted}, grants, reuse=True
-    )
+    return Start(source, f"Carve {source}", {"order": asdict(order), "trusted": trusted}, grants, reuse=True)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from mergewright import files, shapes
+from mergewright.codec import UNTYPED
 from mergewright.errors import Invalid, Usage
 from mergewright.files import Json
 from mergewright.review.change import purpose
@@ -25,7 +26,7 @@ def planned(run: Run, order: Order) -> Json:
     branch = Branch.find(run.repo, order.base, order.source)
     asked = [branch.fork, branch.head, order.plan, order.changesets, order.max_lines]
     run = run.scope(f"plan-{digest(asked, 6)}")
-    plan = order.plan or run.once("draft", lambda: _draft(run, order, branch))
+    plan = order.plan or run.once("draft", UNTYPED, lambda: _draft(run, order, branch))
     if order.edit and not order.plan:
         plan = _edited(
             run, order, branch, plan, "draft", "This is a draft, made by code. No check has run on it."
@@ -52,7 +53,9 @@ def _repaired(run: Run, order: Order, branch: Branch, plan: Json) -> tuple[Json,
         green = repair.green(claims.resolve(plan, repair.files))
         return plans.of(branch, green) if repair.notes else plan, repair.notes
 
-    repaired, notes = run.once(f"repair-{digest([plan, order.checks.setup, order.checks.commands])}", work)
+    repaired, notes = run.once(
+        f"repair-{digest([plan, order.checks.setup, order.checks.commands])}", UNTYPED, work
+    )
     return repaired, notes
 
 
@@ -76,15 +79,15 @@ def _edited(run: Run, order: Order, branch: Branch, plan: Json, name: str, note:
         proven_trees(branch, claims.resolve(edited, branch.files()))
         return edited
 
-    def step() -> Step:
+    def step() -> Step[Json]:
         fields = {
             "purpose": purpose(order.goal or f"Split {order.source}", order.criteria, []),
             "note": note,
-            "table": fence(run.once(f"lay-out-{name}", lay_out)),
+            "table": fence(run.once(f"lay-out-{name}", UNTYPED, lay_out)),
             "range": f"{branch.fork[:12]}..{branch.head[:12]}",
             "budget": str(order.max_lines or settings.max_lines(run.config)),
         }
         schema = shapes.obj({"summary": shapes.TEXT})
         return Step("plan", "Improve the plan", _BRIEF, fields, schema, folder, writes=True, check=check)
 
-    return run.ask(f"plan-{name}", step).value
+    return run.ask(f"plan-{name}", Json, step).value

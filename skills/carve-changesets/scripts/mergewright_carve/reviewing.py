@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from mergewright import shapes
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.review.change import Change
@@ -77,7 +78,7 @@ def compared(run: Run, order: Order, chain: Chain) -> Chain:
 
 
 def resolver(run: Run) -> Resolver:
-    return lambda conflict: str(run.ask(conflict.name, partial(_conflict_step, conflict)).value["tree"])
+    return lambda conflict: str(run.ask(conflict.name, Json, partial(_conflict_step, conflict)).value["tree"])
 
 
 def change_of(order: Order, chain: Chain, layer: Layer) -> Change:
@@ -103,14 +104,14 @@ def _converged(run: Run, order: Order, chain: Chain, layer: Layer) -> Json:
             f"{layer.branch}, and go on.\n{loop.describe()}",
             loop=loop.json(),
         )
-    return run.once(_name(order, loop.head), lambda: loop.review)
+    return run.once(_name(order, loop.head), UNTYPED, lambda: loop.review)
 
 
 def _name(order: Order, head: str) -> str:
     return f"converged-{head}-{digest([order.checks.setup, order.checks.commands])}"
 
 
-def _conflict_step(conflict: Conflict) -> Step:
+def _conflict_step(conflict: Conflict) -> Step[Json]:
     fields = {"what": conflict.what, "paths": fence("\n".join(conflict.merge.conflicts))}
     schema, folder = shapes.obj({"summary": shapes.TEXT}), conflict.open()
 

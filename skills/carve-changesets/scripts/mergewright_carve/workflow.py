@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 
+from mergewright.codec import UNTYPED
 from mergewright.files import Json
 from mergewright.github.pulls import Pull
 from mergewright.review import report
@@ -30,7 +31,7 @@ def carve(run: Run, order: Order, before_merge: BeforeMerge | None = None, turn:
     # What was concluded of another source or base, or under other checks, is not replayed.
     asked = [source, order.trunk, order.plan, order.checks.setup, order.checks.commands]
     name = f"{order.until}-{turn}-{digest(asked, 6)}"
-    return Outcome(**run.once(name, lambda: asdict(_carve(run, order, before_merge, name))))
+    return Outcome(**run.once(name, UNTYPED, lambda: asdict(_carve(run, order, before_merge, name))))
 
 
 def _carve(run: Run, order: Order, before_merge: BeforeMerge | None, name: str) -> Outcome:
@@ -40,7 +41,7 @@ def _carve(run: Run, order: Order, before_merge: BeforeMerge | None, name: str) 
     mark = _carved(run, order, stack)
     run = run.scope(mark.carving)
     turn = run.scope(name)
-    turn.once("reviewed", lambda: _review(run, order, stack))
+    turn.once("reviewed", UNTYPED, lambda: _review(run, order, stack))
     if not stack:
         return _chain_ready(run, order)
     return _delivered(run, order, Delivery(run, order, stack, mark, before_merge).deliver(turn))
@@ -60,7 +61,7 @@ def _carved(run: Run, order: Order, stack: Stack | None) -> Mark:
     if not order.plan:
         spare_work(old)  # before anyone spends time on a plan
     if stack and not order.plan:
-        order = replace(order, base=run.once(f"base-{source}", lambda: _live_base(run, order)))
+        order = replace(order, base=run.once(f"base-{source}", UNTYPED, lambda: _live_base(run, order)))
     chain = create(repo, planning.planned(run, order), order.remote)
     run.record("created", made)
     return mark_of(chain.layers[0])

@@ -7,9 +7,10 @@ from mergewright import files, shapes
 from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.steps import briefs, machine, worker
-from mergewright.steps.model import Step, Waiting
+from mergewright.steps.model import OpenStep, OtherRun, Step, Waiting
 from mergewright.steps.run import Run
-from mergewright.steps.store import State, Store
+from mergewright.steps.state import Phase, State
+from mergewright.steps.store import Store
 from mergewright.text import slug
 from mergewright_epic.graph import Graph, Standing
 from mergewright_ticket import cli as ticket_cli
@@ -33,15 +34,15 @@ def state_of(repo: Repo, child: Ticket) -> State | None:
 def result_of(repo: Repo, child: Ticket) -> Json:
     """What the child's run ended with: its merge, its pull requests and its ledger."""
     state = state_of(repo, child)
-    return dict(state.outcome.get("data", {})) if state else {}
+    return state.result if state else {}
 
 
 def has_loose_ends(repo: Repo, child: Ticket) -> bool:
     """A merge can close the ticket before its run has verified the delivery and cleaned up."""
     state = state_of(repo, child)
-    if not state or state.outcome.get("status") == "merged":
+    if not state or state.status == "merged":
         return False
-    return state.phase == "working" or any(map(result_of(repo, child).get, ("merged", "prs", "crash")))
+    return state.phase is Phase.WORKING or any(map(result_of(repo, child).get, ("merged", "prs", "crash")))
 
 
 def begin(run: Run, order: Order, child: Ticket) -> None:
@@ -60,18 +61,18 @@ def advance(run: Run, child: Ticket) -> None:
     store = store_of(run.repo, child)
     worker.settle(store, ticket_cli.WORKFLOW, headless=run.headless)
     state = store.load()
-    if state.phase == "ended":
+    if state.phase is Phase.ENDED:
         return
     # Reviews that the child's subagent could not hand out itself come to the host as they are.
-    fresh = [step for step in state.steps if step["fresh"]]
+    fresh = [step for step in state.steps if step.fresh]
     steps = fresh or [_hand_over(run, store, state, child)]
-    raise Waiting([{**step, "watch": {"run": store.id, "updated": state.updated}} for step in steps])
+    raise Waiting([replace(step, watch=OtherRun(store.id, state.updated)) for step in steps])
 
 
-def _hand_over(run: Run, store: Store, state: State, child: Ticket) -> Json:
+def _hand_over(run: Run, store: Store, state: State, child: Ticket) -> OpenStep:
     fields = {"skill": str(_TICKET_SKILL / "SKILL.md"), "next": briefs.command(store, state, "next")}
-    folder = Path(state.steps[0]["cwd"]) if state.steps else run.repo.here
-    step = Step(
+    folder = Path(state.steps[0].cwd) if state.steps else run.repo.here
+    step: Step[None] = Step(
         "child",
         f"Ticket {child.id}",
         BRIEFS / "child.md",
@@ -87,10 +88,10 @@ def _hand_over(run: Run, store: Store, state: State, child: Ticket) -> Json:
 def pass_on_answers(run: Run) -> None:
     """An answer to a child's step is that run's to check. A hand-over has none: the run is the truth."""
     for step in run.state.steps:
-        submitted = run.store.submitted(step["id"])
-        if "watch" in step and submitted.exists():
-            theirs = Store(run.repo, step["watch"]["run"]).submitted(step["id"])
-            if step["kind"] != "child" and theirs.parent.exists():
+        submitted = run.store.submitted(step.id)
+        if step.watch and submitted.exists():
+            theirs = Store(run.repo, step.watch.run).submitted(step.id)
+            if step.kind != "child" and theirs.parent.exists():
                 submitted.replace(theirs)
             submitted.unlink(missing_ok=True)
 
@@ -118,10 +119,10 @@ def standing(repo: Repo, graph: Graph, ticket: Ticket) -> Standing:
         return Standing("done", OUTSIDE)
     if not state:
         return tracked
-    if state.phase != "ended":
+    if state.phase is not Phase.ENDED:
         return Standing("working")
-    if state.outcome["status"] != "merged":
-        return Standing(state.outcome["status"], state.outcome["text"])
+    if state.outcome and state.status != "merged":
+        return Standing(state.status, state.outcome.text)
     return (
         tracked
         if ticket.state == "done"

@@ -1,15 +1,17 @@
 """The command line of implement-epic."""
 
 import argparse
+from dataclasses import asdict
 
 from mergewright.cli import App, Output
 from mergewright.config import Config
 from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.steps import machine, verbs, view
-from mergewright.steps.model import Outcome, Workflow
+from mergewright.steps.model import Outcome
 from mergewright.steps.run import Run
 from mergewright.steps.store import every, find
+from mergewright.steps.workflow import Workflow
 from mergewright_epic import children, drawing, plan, report
 from mergewright_epic.graph import Graph
 from mergewright_ticket import confirmations, order, trackers
@@ -54,8 +56,8 @@ def _status(args: argparse.Namespace) -> Output:
     lines = [drawing.outline(data["tickets"])]
     if store.exists():
         state = store.load()
-        data |= view.summary(store, state)
-        lines += [f"Run {store.id}: {data['status']}", state.outcome.get("data", {}).get("reason", "")]
+        data |= asdict(view.summary(store, state))
+        lines += [f"Run {store.id}: {data['status']}", state.result.get("reason", "")]
         lines += [] if state.finished else [f"Go on with: {data['next']}"]
     return Output(data["mermaid"] if args.mermaid else "\n".join(filter(None, lines)), data)
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.steps.run import Run
 from mergewright.text import count, digest, markdown, one_line
@@ -21,7 +22,7 @@ def close(run: Run, order: Order, tracker: Tracker, graph: Graph, epic: Ticket) 
     leaves = [child for child in graph.live_children(epic) if not graph.live_children(child)]
     drafts = run.scope("terms")
     run = run.scope(f"closeout-{epic.key}").scope(digest(_terms(graph, epic)))
-    tip = run.once("tip", lambda: order.base_tip(run.repo))
+    tip = run.once("tip", UNTYPED, lambda: order.base_tip(run.repo))
     ours = _still_ours(run.scope(tip), order, leaves, tip)
 
     def check(ticket: Ticket) -> Ledger | None:
@@ -69,7 +70,7 @@ def _terms(graph: Graph, epic: Ticket) -> list[object]:
 def _still_ours(run: Run, order: Order, tickets: list[Ticket], tip: str) -> dict[str, Ledger]:
     """Our own runs' ledgers, by key. A later child, or a revert, can undo what was proven at the merge."""
     ours = {ticket.key: ledger for ticket in tickets if (ledger := _delivered(run, ticket, tip))}
-    holding = run.once(f"holding-{digest(list(ours))}", lambda: still_hold(run, order, ours, tip))
+    holding = run.once(f"holding-{digest(list(ours))}", UNTYPED, lambda: still_hold(run, order, ours, tip))
     return {key: ours[key] for key in holding}
 
 

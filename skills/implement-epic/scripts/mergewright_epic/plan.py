@@ -8,7 +8,7 @@ from mergewright.config import Config
 from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.git import Repo
-from mergewright.steps.model import Request
+from mergewright.steps.model import Start
 from mergewright.steps.store import Store
 from mergewright.text import digest, slug
 from mergewright_epic.graph import Graph
@@ -78,7 +78,7 @@ def keys_of(tracker: Tracker, graph: Graph, given: list[str]) -> list[str]:
     return sorted(keys)
 
 
-def prepare(args: argparse.Namespace, repo: Repo) -> Request:
+def prepare(args: argparse.Namespace, repo: Repo) -> Start:
     config = Config(repo)
     settings = config.section("epic", SECTION)
     jobs = settings.get("jobs", 1) if args.jobs is None else args.jobs
@@ -92,4 +92,4 @@ def prepare(args: argparse.Namespace, repo: Repo) -> Request:
     is_new = args.fresh or not Store(repo, f"epic-{slug(subject)}").exists()
     wanted, grants = order.prepare(args, repo, config, tracker.name, is_new)
     plan = Plan(tracker.name, epic.id, only, take_over, jobs, settings.get("claim_minutes", 240), wanted)
-    return Request(subject, epic.title, plan.json(), grants)
+    return Start(subject, epic.title, plan.json(), grants)

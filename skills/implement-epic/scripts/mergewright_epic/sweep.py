@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mergewright import shapes, trees
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked, Invalid
 from mergewright.files import Json
 from mergewright.github import project
@@ -32,7 +33,7 @@ def require_quiet(run: Run, order: Order, tracker: Tracker, tickets: list[Ticket
         if not new:
             return len(items)
         # Recorded, so that a busy base cannot keep voiding the answer.
-        tip = run.once("sweep-base", lambda: order.base_tip(run.repo))
+        tip = run.once("sweep-base", UNTYPED, lambda: order.base_tip(run.repo))
         judged |= _judge(run, tickets[0], new, tip)
         if open_items := [key for key in new if judged[key]["verdict"] == "needs_work"]:
             lines = [f"{items[key]['url']}: {clip(one_line(judged[key]['note']), 200)}" for key in open_items]
@@ -66,16 +67,17 @@ def _judge(run: Run, epic: Ticket, items: dict[str, Json], tip: str) -> dict[str
     folder, keys = run.folder / f"base-{tip[:12]}", list(items)
     batches = [{key: items[key] for key in keys[at : at + _BATCH]} for at in range(0, len(keys), _BATCH)]
     run = run.scope(f"sweep-{digest([tip, keys])}")
-    run.once("tree", lambda: str(trees.export(run.repo, tip, folder)))
+    run.once("tree", UNTYPED, lambda: str(trees.export(run.repo, tip, folder)))
     asks = [
-        partial(run.ask, f"sweep-{n}", partial(_step, epic, batch, folder)) for n, batch in enumerate(batches)
+        partial(run.ask, f"sweep-{n}", Json, partial(_step, epic, batch, folder))
+        for n, batch in enumerate(batches)
     ]
     answers = run.together(asks)
     trees.remove(folder)
     return {item["id"]: item for answer in answers for item in answer.value["items"]}
 
 
-def _step(epic: Ticket, items: dict[str, Json], folder: Path) -> Step:
+def _step(epic: Ticket, items: dict[str, Json], folder: Path) -> Step[Json]:
     def check(answer: Json) -> Json:
         given = sorted(item["id"] for item in answer["items"])
         if given != sorted(items):

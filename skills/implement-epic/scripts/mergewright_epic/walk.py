@@ -6,10 +6,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
+from mergewright.codec import UNTYPED
 from mergewright.errors import Failure
 from mergewright.files import Json
-from mergewright.steps.model import Outcome, Waiting
+from mergewright.steps.model import OpenStep, Outcome, Waiting
 from mergewright.steps.run import Run
 from mergewright.text import digest, progress, say
 from mergewright_epic import children, closeout, drawing, report
@@ -23,7 +25,12 @@ from mergewright_ticket.trackers import Ticket
 def body(run: Run, request: Json) -> Outcome:
     children.pass_on_answers(run)
     # Within one attempt a blocked child stays blocked. The user's next attempt, or new terms, try it again.
-    terms = [run.once("attempt", lambda: os.urandom(8).hex()), run.state.grants, run.state.agents, request]
+    terms = [
+        run.once("attempt", UNTYPED, lambda: os.urandom(8).hex()),
+        run.state.grants,
+        run.state.agents,
+        request,
+    ]
     try:
         outcome = Walk(run, run.scope(digest(terms)), Plan.load(request)).finish()
     except Failure:
@@ -41,7 +48,7 @@ class Walk:
         self.claims = Claims(run.repo, remote, run.grants, plan.claim_minutes) if remote else None
         self.renewal = self._next_renewal()
         self.running: dict[str, Ticket] = {}
-        self.parked: dict[str, list[Json]] = {}  # the open steps of those that wait for the host's agent
+        self.parked: dict[str, list[OpenStep]] = {}  # the open steps of those that wait for the host's agent
         self.results: queue.Queue[tuple[Ticket, BaseException | None]] = queue.Queue()
 
     def finish(self) -> Outcome:
@@ -55,7 +62,7 @@ class Walk:
         if self.parked:
             *steps, last = (step for one in graph.tickets.values() for step in self.parked.get(one.key, ()))
             # In a title, since a notice would go to whichever subagent's `submit` advanced the run.
-            raise Waiting([*steps, {**last, "title": f"{last['title']} (children: {self._tally(graph)})"}])
+            raise Waiting([*steps, replace(last, title=f"{last.title} (children: {self._tally(graph)})")])
         if self.claims:  # on children that ended, or were cancelled, in a subagent's hands
             self.claims.release(*self.plan.chosen(graph))
         children.add_costs(self.run, self.plan.chosen(graph))
@@ -146,7 +153,7 @@ class Walk:
 
     def _follow(self, graph: Graph, ticket: Ticket) -> None:
         try:
-            self.attempt.once(f"ended-{ticket.key}", lambda: {"standing": self._work(graph, ticket)})
+            self.attempt.once(f"ended-{ticket.key}", UNTYPED, lambda: {"standing": self._work(graph, ticket)})
         except BaseException as stop:
             self.results.put((ticket, stop))
         else:
@@ -171,7 +178,7 @@ class Walk:
         if self.claims:
             first = not self.attempt.recall(f"begun-{child.key}")
             self.claims.take(child, by_force=first and child.key in self.plan.take_over)
-        self.attempt.once(f"begun-{child.key}", begin)
+        self.attempt.once(f"begun-{child.key}", UNTYPED, begin)
         children.advance(self.run, child)
         if self.claims:
             self.claims.release(child)

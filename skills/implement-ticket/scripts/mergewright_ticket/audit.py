@@ -3,6 +3,7 @@
 import json
 
 from mergewright import diffs, files, shapes
+from mergewright.codec import UNTYPED
 from mergewright.files import Json
 from mergewright.review.kinds import is_test
 from mergewright.steps.model import Answer, Step
@@ -26,11 +27,11 @@ def subject(job: Job, ledger: Ledger, base: str) -> str:
     return digest([items, judged], 8)
 
 
-def audit(job: Job, ledger: Ledger, base: str) -> Answer:
+def audit(job: Job, ledger: Ledger, base: str) -> Answer[Json]:
     asked = digest([base, ledger.commit, [entry.evidence for entry in ledger.entries]])
-    name = "audit-" + job.run.once(f"subject-{asked}", lambda: subject(job, ledger, base))
+    name = "audit-" + job.run.once(f"subject-{asked}", UNTYPED, lambda: subject(job, ledger, base))
 
-    def step() -> Step:
+    def step() -> Step[Json]:
         diff = job.run.folder / f"audit-{asked}.diff"
         if base != ledger.commit and not diff.exists():
             files.write(diff, b"".join(file.patch for file in diffs.between(job.repo, base, ledger.commit)))
@@ -47,7 +48,7 @@ def audit(job: Job, ledger: Ledger, base: str) -> Answer:
         schema = shapes.obj({"objections": shapes.listing(objection, maxItems=50)})
         return Step("audit", title, BRIEFS / "audit.md", fields, schema, job.folder, "reviewer", fresh=True)
 
-    return job.run.ask(name, step)
+    return job.run.ask(name, Json, step)
 
 
 def of_terms(objections: list[Json]) -> list[str]:

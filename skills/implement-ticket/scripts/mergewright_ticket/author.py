@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from mergewright import shapes, worktrees
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked, Invalid
 from mergewright.files import Json
 from mergewright.steps import briefs
@@ -35,7 +36,9 @@ def implement(job: Job, notes: Sequence[str] = (), published: str | None = None)
     if job.agreed.carried:
         return _carry_on(job, job.agreed.carried, published)
     notes = list(notes)
-    if job.run.once("earlier", lambda: job.head() != job.fork(job.head()) or bool(job.uncommitted())):
+    if job.run.once(
+        "earlier", UNTYPED, lambda: job.head() != job.fork(job.head()) or bool(job.uncommitted())
+    ):
         notes.append("The branch holds earlier work on this ticket: read it and finish it.")
     if job.state.mends_base:
         notes.append("The checks are broken before your change, and this work is to mend them.")
@@ -46,9 +49,9 @@ def implement(job: Job, notes: Sequence[str] = (), published: str | None = None)
 
 def _carry_on(job: Job, work: Work, published: str | None) -> Work:
     """Work that was done under earlier terms."""
-    work = replace(work, head=job.run.once("carried-head", job.head), published=published)
+    work = replace(work, head=job.run.once("carried-head", UNTYPED, job.head), published=published)
     notes = [job.agreed.news] if job.agreed.news else []
-    if job.run.once("carried-edits", job.uncommitted):
+    if job.run.once("carried-edits", UNTYPED, job.uncommitted):
         notes.append("The worktree has uncommitted edits: read them and finish them.")
     if not notes:
         return work
@@ -62,7 +65,7 @@ def revise(run: Run, job: Job, work: Work, problem: Problem) -> Work:
 
 
 def _ask(run: Run, job: Job, kind: str, work: Work, problem: Problem) -> Work:
-    def step() -> Step:
+    def step() -> Step[Json]:
         # The host's own agent has seen the ticket and the kinds of evidence; any other has not.
         known = kind == "revise" and not (run.headless or job.agreed.carried)
         guide = BRIEFS / "evidence.md"
@@ -85,7 +88,7 @@ def _ask(run: Run, job: Job, kind: str, work: Work, problem: Problem) -> Work:
         )
 
     name = kind
-    while (answer := run.ask(name, step).value).get("decline"):
+    while (answer := run.ask(name, Json, step).value).get("decline"):
         stop = (
             f"The agent declined the work:\n{fence(answer['summary'])}\n"
             "Tell the user. They can answer with:\n"

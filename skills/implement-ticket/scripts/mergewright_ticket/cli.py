@@ -9,8 +9,9 @@ from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.steps import machine, verbs
-from mergewright.steps.model import Outcome, Request, Workflow
+from mergewright.steps.model import Outcome, Start
 from mergewright.steps.run import Run
+from mergewright.steps.workflow import Workflow
 from mergewright_ticket import confirmations, order, trackers
 from mergewright_ticket.request import begun
 from mergewright_ticket.request.begun import Begun
@@ -33,7 +34,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     order.add_arguments(parser)
 
 
-def _prepare(args: argparse.Namespace, repo: Repo) -> Request:
+def _prepare(args: argparse.Namespace, repo: Repo) -> Start:
     config = Config(repo)
     source = begun.from_arguments(args, repo)
     ticket = _ticket(args, repo, config, source)
@@ -60,12 +61,12 @@ def _ticket(args: argparse.Namespace, repo: Repo, config: Config, source: Begun 
 
 def request(
     ticket: Ticket, wanted: order.Order, grants: tuple[str, ...], source: Begun | None = None
-) -> Request:
+) -> Start:
     """Starting again goes on from a ready branch or pull request, so a wider grant repeats no work."""
     data = {"ticket": ticket.json(), "order": wanted.json(), "trusted": wanted.trusted}
     if source:
         data["begun"] = asdict(source)
-    return Request(ticket.id, ticket.title, data, grants, reuse=True)
+    return Start(ticket.id, ticket.title, data, grants, reuse=True)
 
 
 def _body(run: Run, data: Json) -> Outcome:
@@ -76,4 +77,10 @@ def _body(run: Run, data: Json) -> Outcome:
     return lessons.mention(run, outcome)
 
 
-WORKFLOW = Workflow("ticket", order.GRANTS, _add_arguments, _prepare, _body)
+def _migrate(run: Run, journal: Json) -> None:
+    from mergewright_ticket import upgrade
+
+    upgrade.from_first_release(run, journal)
+
+
+WORKFLOW = Workflow("ticket", order.GRANTS, _add_arguments, _prepare, _body, _migrate)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from mergewright import commits, files, worktrees
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.git import NO_HOOKS, Repo
@@ -30,7 +31,7 @@ def land(job: Job, candidate: Candidate) -> Landing:
     # Held from the update to the merge, so that parallel tickets cannot keep overtaking each other.
     with files.locked(job.order.merge_lock(job.repo)) if merging else nullcontext():
         while found := (turn := next(turns)).recall("found") or _try(job, candidate, merging):
-            turn.once("found", lambda: found)
+            turn.once("found", UNTYPED, lambda: found)
             if "merged" in found:
                 return Landing("merged", candidate, found["merged"])
             work = replace(candidate.work, head=found["head"])
@@ -65,8 +66,8 @@ def _update(run: Run, job: Job, work: Work, onto: str, old: str | None) -> Work:
     """`old` ends the commits that the base once had, which are not ours to bring back."""
     where = ["--onto", onto, old] if old else [onto]
     # The base may lose `onto` at any time, and the run may be given up before the author answers.
-    run.once("fork-before", lambda: _note_fork(job, onto))
-    if head := run.once("rebase", lambda: _rebase(job, where)):
+    run.once("fork-before", UNTYPED, lambda: _note_fork(job, onto))
+    if head := run.once("rebase", UNTYPED, lambda: _rebase(job, where)):
         work = replace(work, head=head)
     else:
         text = (
@@ -74,7 +75,7 @@ def _update(run: Run, job: Job, work: Work, onto: str, old: str | None) -> Work:
             f"`git rebase {' '.join(where)}`, and resolve the conflicts so that both sides' intent is kept."
         )
         work = author.revise(run, job, work, Problem(text, onto=onto))
-    run.once("fork-after", lambda: _note_fork(job, onto))
+    run.once("fork-after", UNTYPED, lambda: _note_fork(job, onto))
     return work
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count
 
 from mergewright import files, remotes
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.git import GitError
 from mergewright.github import project, pulls
@@ -27,7 +28,7 @@ def land(job: Job) -> Landing:
     where = project.require(job.repo)
     earlier = resumption.resume(job, where)
     notes = description.request_for(
-        "" if earlier.start else job.run.once("template", partial(description.template, job))
+        "" if earlier.start else job.run.once("template", UNTYPED, partial(description.template, job))
     )
     if earlier.merged:
         notes.append(
@@ -46,7 +47,7 @@ def land(job: Job) -> Landing:
     if oversized and stack.chosen(job):
         return stack.land(job, where, candidate)
     delivery = _Delivery(job, where, job.order.remote, earlier.branch, candidate)
-    landed = delivery.follow(job.run.once("pull-request", lambda: delivery.publish(earlier.tip)))
+    landed = delivery.follow(job.run.once("pull-request", UNTYPED, lambda: delivery.publish(earlier.tip)))
     return replace(landed, notes=[*landed.notes, oversized]) if oversized else landed
 
 
@@ -68,7 +69,7 @@ def _with_edits(
         head = turn.recall("head") or wanted(candidate)
         if head == candidate.head:
             return candidate
-        turn.once("head", partial(str, head))
+        turn.once("head", UNTYPED, partial(str, head))
         work = replace(candidate.work, head=head, published=reviewed or candidate.work.published)
         candidate = qualify(turn, job, work, candidate, reviewed)
 
@@ -95,7 +96,7 @@ class _Delivery:
             job.run.grants.require("push", f"push {job.branch} for a pull request")
         stack.require_none_open(job, self.where)
         job.require_on_the_base(self.first.head)
-        job.run.once("publishing", lambda: True)
+        job.run.once("publishing", UNTYPED, lambda: True)
         try:
             self._push(self.first.head, published)
         except GitError:
@@ -128,7 +129,7 @@ class _Delivery:
             candidate = replace(candidate, work=replace(candidate.work, head=pull.head))
             notes = [watched.describe(), *self._delete_branch(pull)]
             return Landing("merged", candidate, pull.merge_commit, [number], [pull.url], notes)
-        run.once("ready", lambda: True)
+        run.once("ready", UNTYPED, lambda: True)
         if watched.status == "closed":
             raise Blocked(
                 f"{pull.url} was closed without merging. Reopen it, or start with --fresh.", prs=[number]
@@ -149,7 +150,7 @@ class _Delivery:
             policy="merge_when_ready" if "merge" in run.grants.names else "ready_to_merge",
             checks=job.order.checks,
             change=change(job, candidate.base, candidate.head),
-            review=run.once("review", lambda: candidate.review),
+            review=run.once("review", UNTYPED, lambda: candidate.review),
             base=job.order.base,
             hooks=Hooks(on_head=self._qualify, before_merge=self._gate),
         )
@@ -157,7 +158,7 @@ class _Delivery:
     def _qualify(self, run: Run, pull: Pull) -> None:
         """A fix, an update or someone's push voids the evidence, so each new head is proven again."""
         job = self.job
-        candidate = Candidate.load(run.once("earlier", self.candidate.json))
+        candidate = Candidate.load(run.once("earlier", UNTYPED, self.candidate.json))
         candidate = _with_edits(
             run, job, candidate, lambda _: resumption.catch_up(job, self.branch, pull.head), pull.head
         )

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import count
 
 from mergewright import checks, worktrees
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.review import standing
@@ -79,20 +80,24 @@ def _turn(
     run: Run, job: Job, work: Work, earlier: Candidate | None, reviewed: str
 ) -> Candidate | tuple[Work, Candidate | None, Problem]:
     """A candidate whose ledger is of an older head was fixed by the loop, and needs another turn."""
-    base = run.once("base", lambda: _base(job, work.head))
-    if refusals := run.once("guards", lambda: guards.refusals(job, base, work.head)):
+    base = run.once("base", UNTYPED, lambda: _base(job, work.head))
+    if refusals := run.once("guards", UNTYPED, lambda: guards.refusals(job, base, work.head)):
         return work, earlier, Problem(fence("\n".join(refusals)))
-    ledger = Ledger.load(run.once("proof", lambda: proof.prove(job, work.evidence, base, work.head).json()))
+    ledger = Ledger.load(
+        run.once("proof", UNTYPED, lambda: proof.prove(job, work.evidence, base, work.head).json())
+    )
     if ledger.having("failed"):
         return work, earlier, Problem(proof.failures(ledger))
 
     review, verdict = run.together(
         [
-            lambda: run.once("review", lambda: _review(run, job, base, work.head, earlier, reviewed)),
-            lambda: run.once("audit", lambda: asdict(audit.audit(job, ledger, base))),
+            lambda: run.once(
+                "review", UNTYPED, lambda: _review(run, job, base, work.head, earlier, reviewed)
+            ),
+            lambda: run.once("audit", UNTYPED, lambda: asdict(audit.audit(job, ledger, base))),
         ]
     )
-    run.once("advance", lambda: _advance(run, job, work.head, review["head"]))
+    run.once("advance", UNTYPED, lambda: _advance(run, job, work.head, review["head"]))
     work = replace(work, head=review["head"])
     objections = verdict["value"]["objections"]
     if against_terms := [text for text in audit.of_terms(objections) if text not in job.agreed.disputes]:
@@ -116,7 +121,7 @@ def _base(job: Job, head: str) -> str:
 
 
 def _review(run: Run, job: Job, base: str, head: str, earlier: Candidate | None, reviewed: str) -> Json:
-    stands = earlier and run.once("stands", lambda: _stands(job, earlier.review, base, head))
+    stands = earlier and run.once("stands", UNTYPED, lambda: _stands(job, earlier.review, base, head))
     if earlier and (stands or head == reviewed):
         result = {**earlier.review, "checks": stands} if stands else earlier.review
         kept = {"result": result, "deferred": earlier.deferred, "attested": earlier.attested}

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 
 from mergewright import remotes, worktrees
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked, Usage
 from mergewright.github import project, pulls
 from mergewright.github.project import Project
@@ -25,7 +26,7 @@ class Earlier:
 
 def resume(job: Job, where: Project) -> Earlier:
     """Open the worktree on whatever is published."""
-    earlier = Earlier(**job.run.once("published", lambda: asdict(_look(job, where))))
+    earlier = Earlier(**job.run.once("published", UNTYPED, lambda: asdict(_look(job, where))))
     if earlier.rejected:
         stop = (
             f"{earlier.rejected} was closed without merging. Ask the user: going on opens a new one, "
@@ -33,7 +34,7 @@ def resume(job: Job, where: Project) -> Earlier:
         )
         pause(job.run, "rejected", Blocked(stop))
     open_worktree(job, earlier.start)
-    job.run.once("caught-up", lambda: catch_up(job, earlier.branch, earlier.start))
+    job.run.once("caught-up", UNTYPED, lambda: catch_up(job, earlier.branch, earlier.start))
     return earlier
 
 

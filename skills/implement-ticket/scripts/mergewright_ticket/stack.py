@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import count
 
 from mergewright import diffs, remotes
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github import pulls
@@ -23,7 +24,7 @@ from mergewright_ticket.terms import reopening
 def oversized(job: Job, candidate: Candidate) -> str | None:
     """A note that says so, if the change is more than a reviewer should be given at once."""
     limit = _limit(job)
-    size = job.run.once(f"size-{candidate.base}-{candidate.head}", lambda: _size(job, candidate))
+    size = job.run.once(f"size-{candidate.base}-{candidate.head}", UNTYPED, lambda: _size(job, candidate))
     if size <= limit:
         return None
     return f"The change has {size} lines, over the limit of {limit}; the `carve` grant would split it."
@@ -77,7 +78,7 @@ def _layer(job: Job, number: int) -> str:
 def land(job: Job, where: Project, candidate: Candidate) -> Landing:
     for grant in ("carve", "open-pr", "push"):
         job.run.grants.require(grant, f"publish {job.branch} as a stack of pull requests")
-    job.run.once("stack", lambda: True)
+    job.run.once("stack", UNTYPED, lambda: True)
     # Ready is a live fact: a later start watches again.
     turn = next(number for number in count() if not job.run.recall(f"stack-ready-{number}"))
     # Once merging begins the base holds part of the change, so the proof from before is the one to keep.
@@ -87,10 +88,10 @@ def land(job: Job, where: Project, candidate: Candidate) -> Landing:
         carved = _carve(job, where, candidate, "prs", turn)
         candidate = _proven_at(job, candidate, carved.data["head"])
     if job.run.recall("merging") or "merge" in job.run.grants.names:
-        candidate = Candidate.load(job.run.once("merging", candidate.json))
+        candidate = Candidate.load(job.run.once("merging", UNTYPED, candidate.json))
         carved = _carve(job, where, candidate, "merged", turn)
     else:
-        job.run.once(f"stack-ready-{turn}", lambda: True)
+        job.run.once(f"stack-ready-{turn}", UNTYPED, lambda: True)
     data = carved.data
     candidate = replace(
         candidate,
@@ -145,7 +146,7 @@ def _proven_at(job: Job, candidate: Candidate, head: str) -> Candidate:
             raise Blocked("\n".join([f"The stack's fixes, up to {head[:12]}, must be mended.", *problems]))
         return ledger.json()
 
-    ledger = Ledger.load(job.run.once(f"ledger-{head}", prove))
+    ledger = Ledger.load(job.run.once(f"ledger-{head}", UNTYPED, prove))
     verdict = audit.audit(job, ledger, base)
     if objections := audit.of_evidence(verdict.value["objections"]):
         raise Blocked(audit.describe(objections))

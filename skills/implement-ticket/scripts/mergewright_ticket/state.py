@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from mergewright import codec
 from mergewright.steps.store import Store
 from mergewright_ticket.request.begun import Begun
 from mergewright_ticket.request.model import Request
 from mergewright_ticket.terms.model import Terms
 from mergewright_ticket.work import Work
 
-_KEY = "state"
+_NAME = "ticket"
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Reopened:
 
 @dataclass
 class TicketState:
-    route: str  # its tracker, base and way of delivery, which are fixed when the run begins
+    route: str = ""  # its tracker, base and way of delivery, which are fixed when the run begins
     begun: Begun | None = None
     mends_base: bool = False  # the checks are broken on the base, and this work is to mend them
     agreed: Agreement | None = None
@@ -47,8 +46,8 @@ class TicketState:
 
     @classmethod
     def load(cls, store: Store) -> "TicketState | None":
-        entry = store.recall(_KEY)
-        return codec.decode(cls, entry["value"]) if entry else None
+        state = store.lasting(_NAME, cls).read()
+        return state if state.route else None
 
     def save(self, store: Store) -> None:
-        store.record(_KEY, codec.encode(self))
+        store.lasting(_NAME, TicketState).write(self)

@@ -1,7 +1,5 @@
 """Runs that 0.1.0 began. They keep their ticket and their author's work, and are judged again."""
 
-from dataclasses import replace
-
 from mergewright.files import Json
 from mergewright.steps.run import Run
 from mergewright_ticket.request import reading
@@ -13,26 +11,20 @@ from mergewright_ticket.trackers import Ticket
 from mergewright_ticket.work import Work
 
 
-def from_first_release(run: Run) -> TicketState | None:
-    admitted = run.recall("ticket")
+def from_first_release(run: Run, journal: Json) -> None:
+    admitted = journal.get("ticket")
     if not admitted:
-        return None
-    journal = run.store.journal()
+        return
     request = Request(reading.as_rendered(Ticket.load(admitted["ticket"])))
     state = TicketState(admitted["route"])
-    terms = _terms(request.ticket, journal)
-    if not terms:
+    if terms := _terms(request.ticket, journal):
+        state.work = _latest_work(journal)
+        state.agreed = Agreement(request, terms, carried=state.work)
+    else:
         state.reopened = Reopened(request, by_user=True)
         for step in run.state.steps:  # An answer that waits numbers its evidence by criteria that we lack.
-            run.store.submitted(step["id"]).unlink(missing_ok=True)
-        return state
-    state.agreed = Agreement(request, terms)
-    state.work = _latest_work(journal)
-    # A merge that has begun is not judged again.
-    if state.work and not (journal.get("landed") or journal.get("merging")):
-        state.agreed = replace(state.agreed, number=2, carried=state.work)
+            run.store.submitted(step.id).unlink(missing_ok=True)
     state.save(run.store)
-    return state
 
 
 def _terms(ticket: Ticket, journal: Json) -> Terms | None:

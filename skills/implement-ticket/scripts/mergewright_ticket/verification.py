@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from mergewright import shapes, trees
+from mergewright.codec import UNTYPED
 from mergewright.files import Json
 from mergewright.steps.model import Step
 from mergewright.steps.run import Run
@@ -34,7 +35,7 @@ def terms_of(run: Run, order: Order, tracker: Tracker, ticket: Ticket) -> Agreem
     terms = written.read(request.ticket)
     if terms and (terms.criteria or ticket.is_epic):
         return Agreement(request, terms)
-    request = run.once_as(
+    request = run.once(
         f"request-{request.fingerprint}", Request, lambda: uploads.fetched(run, tracker, request)
     )
     notes = [_DONE, _OF_AN_EPIC] if ticket.is_epic else [_DONE]
@@ -48,7 +49,7 @@ def verify(run: Run, agreed: Agreement, order: Order, commit: str) -> Ledger:
     """An agent offers evidence, we run it, and a reviewer audits it. Use a new scope for a new commit."""
     run.grants.require("run-code", f"run the evidence for ticket {agreed.request.ticket.id}")
     job = Job(run, order, TicketState("", agreed=agreed), order.base, run.folder / "tree")
-    run.once("tree", lambda: str(trees.export(run.repo, commit, job.folder)))
+    run.once("tree", UNTYPED, lambda: str(trees.export(run.repo, commit, job.folder)))
     ledger = _gather(job, commit)
     trees.remove(job.folder)
     ledger = closeout.at_deployment(job, ledger, commit)
@@ -99,8 +100,8 @@ def _try(run: Run, job: Job, commit: str, earlier: list[Json], notes: str) -> Le
         fresh=True,
         check=accept,
     )
-    items = run.ask("evidence", lambda: step).value["items"]
-    ledger = Ledger.load(run.once("proof", lambda: proof.prove(job, items, commit, commit).json()))
+    items = run.ask("evidence", Json, lambda: step).value["items"]
+    ledger = Ledger.load(run.once("proof", UNTYPED, lambda: proof.prove(job, items, commit, commit).json()))
     if ledger.having("failed"):
         return ledger
     objections = audit.audit(job, ledger, commit).value["objections"]

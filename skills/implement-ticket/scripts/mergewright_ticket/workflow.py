@@ -3,11 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.steps.model import Outcome
 from mergewright.steps.run import Run
-from mergewright_ticket import author, closeout, ending, local, preflight, trackers, upgrade, workplace
+from mergewright_ticket import author, closeout, ending, local, preflight, trackers, workplace
 from mergewright_ticket.job import Job
 from mergewright_ticket.landing import Landing
 from mergewright_ticket.ledger import Ledger
@@ -21,7 +22,7 @@ from mergewright_ticket.trackers import Ticket
 
 
 def deliver(run: Run, named: Ticket, order: Order, source: Begun | None) -> Outcome:
-    state = TicketState.load(run.store) or upgrade.from_first_release(run)
+    state = TicketState.load(run.store)
     tracker = trackers.holding(run.repo, run.config, named)
     if state and state.agreed:
         _require_same_route(state, named, order, source)
@@ -84,7 +85,7 @@ def _finish(job: Job, notes: list[str]) -> Outcome:
     whole = job.run.whole
     landed = Landing.load(whole.recall("landed")) if whole.recall("landed") else _land(job)
     if landed.merged:
-        whole.once("landed", landed.json)
+        whole.once("landed", UNTYPED, landed.json)
     landed = replace(landed, notes=[*landed.notes, *notes])
     return _close(job, landed) if landed.merged else ending.ready(job, landed)
 
@@ -117,5 +118,5 @@ def _accept_and_move(job: Job, landed: Landing) -> Json:
     if job.ticket.is_task or not job.run.grants.has("move-ticket"):
         return {"ledger": ledger.json(), "notes": []}
     return job.run.once(
-        "closed", lambda: {"ledger": ledger.json(), "notes": closeout.move(job, landed, ledger)}
+        "closed", UNTYPED, lambda: {"ledger": ledger.json(), "notes": closeout.move(job, landed, ledger)}
     )

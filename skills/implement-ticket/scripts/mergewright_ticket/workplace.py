@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from mergewright import files, worktrees
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.steps.run import Run
 from mergewright.text import digest, say, slug
@@ -33,7 +34,7 @@ def plan(run: Run, order: Order, state: TicketState) -> Job:
         return str(folder.relative_to(root) if folder.is_relative_to(root) else folder)
 
     scope = run if number == 1 else run.scope(f"terms-{number}")
-    return Job(scope, order, state, branch, run.repo.root / run.once("worktree", place))
+    return Job(scope, order, state, branch, run.repo.root / run.once("worktree", UNTYPED, place))
 
 
 def open_worktree(job: Job, published: str | None = None) -> None:
@@ -57,7 +58,7 @@ def open_worktree(job: Job, published: str | None = None) -> None:
     worktrees.add(run.repo, job.folder, job.branch, start)
     if begun:
         _copy(job, begun, tip)
-    run.once("set-up", lambda: _set_up(job))
+    run.once("set-up", UNTYPED, lambda: _set_up(job))
 
 
 def _copy(job: Job, begun: Begun, base_tip: str) -> None:
@@ -100,7 +101,7 @@ def _require_our_own(job: Job) -> None:
 def _set_up(job: Job) -> list[str]:
     """What an earlier run's set-up wrote is no more the author's work than what this one writes."""
     record = _git_folder(job) / "mergewright-set-up.json"
-    found = job.run.whole.once("found", lambda: worktrees.changes(job.repo, job.folder))
+    found = job.run.whole.once("found", UNTYPED, lambda: worktrees.changes(job.repo, job.folder))
     try:
         written = worktrees.set_up(job.repo, job.folder, job.order.checks, found)
     except Blocked as error:

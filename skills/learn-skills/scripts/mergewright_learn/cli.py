@@ -8,7 +8,7 @@ from typing import Any
 
 from mergewright.cli import App
 from mergewright.steps import verbs
-from mergewright.steps.model import Workflow
+from mergewright.steps.workflow import Workflow
 from mergewright_learn import settings
 from mergewright_learn.places import SCOPES
 

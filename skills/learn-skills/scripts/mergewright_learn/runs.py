@@ -43,7 +43,7 @@ def _new_sightings(folder: Path, read: list[int]) -> Iterator[Sighting]:
         written = {path: path.stat() for path in paths}
         marks = {path: int(digest([path.name, written[path].st_mtime_ns]), 16) for path in paths}
         new = {*marks.values()} - {*read}
-        entries = {path: files.load(path) or {} for path in paths} if new else {}
+        entries = {path: files.load(path, 2, {1: dict}) or {} for path in paths} if new else {}
     except (Blocked, OSError) as error:
         say(f"Skipped the run {folder.name}: {error}")
         return

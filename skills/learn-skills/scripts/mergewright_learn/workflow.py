@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from mergewright import shapes
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked, Invalid, Usage
 from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.redact import redact_all
-from mergewright.steps.model import Outcome, Request, Step
+from mergewright.steps.model import Outcome, Start, Step
 from mergewright.steps.run import Run
 from mergewright.text import fence, say
 from mergewright_learn import approvals, curate, drafts, gates, ledger, lesson, mining, views
@@ -24,17 +25,17 @@ _LESSON = shapes.obj(
 )
 
 
-def prepare(args: argparse.Namespace, repo: Repo) -> Request:
+def prepare(args: argparse.Namespace, repo: Repo) -> Start:
     places = Places(repo)
     trusted = {"trusted": _base(repo)}
     if args.curate:
-        return Request("curate", "Curate learned skills", {"curate": True, **trusted})
+        return Start("curate", "Curate learned skills", {"curate": True, **trusted})
     if args.candidates and args.transcripts:
         raise Usage("Name candidates or --transcripts, not both: `mine --transcripts` lists the candidates.")
     known = ledger.Ledger(places)
     named = [known.find(name)["id"] for name in args.candidates]
     chosen = named or _eligible(places, args.transcripts)
-    return Request("-".join(named) or "lessons", "Write lessons", {"candidates": chosen, **trusted})
+    return Start("-".join(named) or "lessons", "Write lessons", {"candidates": chosen, **trusted})
 
 
 def _eligible(places: Places, given: list[Path]) -> list[str]:
@@ -56,8 +57,8 @@ def body(run: Run, request: Json) -> Outcome:
     if request.get("curate"):
         return _curate(run, places)
     # Answered candidates stop being eligible, so a second `start` must not change this run's list.
-    chosen = run.once("candidates", lambda: request["candidates"])
-    asks = [partial(run.ask, f"lesson-{name}", partial(_lesson_step, places, name)) for name in chosen]
+    chosen = run.once("candidates", UNTYPED, lambda: request["candidates"])
+    asks = [partial(run.ask, f"lesson-{name}", Json, partial(_lesson_step, places, name)) for name in chosen]
     answers = [answer.value for answer in run.together(asks, jobs=1)]
     saved = [answer for answer in answers if "name" in answer]
     lines = [answer["text"] for answer in answers] or [
@@ -66,7 +67,7 @@ def body(run: Run, request: Json) -> Outcome:
     return Outcome("drafted" if saved else "nothing_learned", "\n".join(lines), {"drafts": saved})
 
 
-def _lesson_step(places: Places, name: str) -> Step:
+def _lesson_step(places: Places, name: str) -> Step[Json]:
     known = ledger.Ledger(places)
     suggestion = gates.suggest(places, known, name)
     ours = {skill.lesson.name for skill in lesson.existing(places) if skill.lesson.sources}
@@ -98,14 +99,14 @@ def _accept(places: Places, name: str, answer: Json) -> Json:
 
 
 def _curate(run: Run, places: Places) -> Outcome:
-    found = run.once("survey", lambda: curate.survey(places))
+    found = run.once("survey", UNTYPED, lambda: curate.survey(places))
     branches: list[Callable[[], Json]] = [partial(_merge, run, places, group) for group in found["groups"]]
     output = curate.report(found, run.together(branches, jobs=1))
     return Outcome("curated", output.text, output.data)
 
 
 def _merge(run: Run, places: Places, group: list[str]) -> Json:
-    def step() -> Step:
+    def step() -> Step[Json]:
         parts = "\n\n".join(
             fence(f"{part.description}\n\n{part.body}") for part in curate.parts_of(places, group)
         )
@@ -116,9 +117,9 @@ def _merge(run: Run, places: Places, group: list[str]) -> Json:
 
     def merge() -> Json:
         try:
-            written = run.ask(f"write-{group[0]}", step).value
+            written = run.ask(f"write-{group[0]}", Json, step).value
         except Blocked as error:
             return curate.merge(places, group) | {"fallback": str(error)}
         return curate.merge(places, group, written)
 
-    return run.once(f"merge-{group[0]}", merge)
+    return run.once(f"merge-{group[0]}", UNTYPED, merge)

@@ -10,8 +10,9 @@ from mergewright.grants import Grants
 from mergewright.review import packet, request
 from mergewright.review.change import Change
 from mergewright.steps import verbs
-from mergewright.steps.model import Outcome, Request, Workflow
+from mergewright.steps.model import Outcome, Start
 from mergewright.steps.run import Run
+from mergewright.steps.workflow import Workflow
 from mergewright.text import count
 
 SECTIONS = {"review": packet.SECTION}
@@ -28,7 +29,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--repo", metavar="OWNER/NAME", help="the pull request's (default: this clone's)")
 
 
-def _prepare(args: argparse.Namespace, repo: Repo) -> Request:
+def _prepare(args: argparse.Namespace, repo: Repo) -> Start:
     if args.pr is None and args.repo is None:
         return request.prepare(args, repo)
     from mergewright_review import pull

@@ -14,12 +14,12 @@ from mergewright.github.project import Project
 from mergewright.review import report, request
 from mergewright.review.change import Change
 from mergewright.review.findings import gates
-from mergewright.steps.model import Request
+from mergewright.steps.model import Start
 from mergewright.steps.run import Run
 from mergewright.text import clip, markdown
 
 
-def prepare(args: argparse.Namespace, repo: Repo) -> Request:
+def prepare(args: argparse.Namespace, repo: Repo) -> Start:
     """Its code is not run without the user's `run-code` grant, and its own config is never read."""
     if args.base or args.head or args.uncommitted:
         raise Usage("--pr names the base and the head, so it cannot go with --base, --head or --uncommitted.")

@@ -53,7 +53,7 @@ def settle(desk: Desk, found: list[Json]) -> bool:
     if not doubted:
         return False
     by_id = {finding["id"]: finding for finding in found}
-    answer = desk.run.ask("verify", lambda: _step(desk, doubted, by_id))
+    answer = desk.run.ask("verify", Json, lambda: _step(desk, doubted, by_id))
     rulings = [ruling for ruling in answer.value["findings"] if ruling["id"] in doubted]
     for ruling in sorted(rulings, key=lambda ruling: ruling["ruling"] == "duplicate"):
         _apply(doubted[ruling["id"]], ruling, by_id)
@@ -69,7 +69,7 @@ def require_each(answered: list[Json], wanted: Sequence[str]) -> None:
         )
 
 
-def _step(desk: Desk, doubted: dict[str, Json], by_id: dict[str, Json]) -> Step:
+def _step(desk: Desk, doubted: dict[str, Json], by_id: dict[str, Json]) -> Step[Json]:
     def check(answer: Json) -> Json:
         require_each(answer["findings"], list(doubted))
         rulings = Quotes.of(desk.run.repo, desk.packet).anchored(answer["findings"])

@@ -1,16 +1,17 @@
 """One attempt at a fix: its own worktree and branch, then scope, reproducers and checks."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from mergewright import checks, files, shapes, worktrees
+from mergewright.codec import UNTYPED
 from mergewright.errors import Invalid
 from mergewright.files import Json
 from mergewright.proof import comparison
 from mergewright.review import answers, proof, report
 from mergewright.review.change import Change, purpose
 from mergewright.review.evidence import Quotes
+from mergewright.steps import side_branches
 from mergewright.steps.model import Step
 from mergewright.steps.run import Run
 from mergewright.text import closing_nothing, count, fence, plain, tail
@@ -34,14 +35,13 @@ class Task:
 
 def make(run: Run, task: Task) -> Json:
     """The attempt's `branch` and `head`, with either `failure` and `log`, or `fixed` and `contested`."""
-    # Random, so that a run begun afresh never takes over the branch of an earlier one.
-    name = run.once("name", lambda: f"{run.id}/{os.urandom(3).hex()}")
+    name = side_branches.name(run, "mergewright/fixes/", f"{run.id}/", task.change.head)
     branch = f"mergewright/fixes/{name}"
     folder = worktrees.place(run.repo, run.config, name.replace("/", "-"))
-    leave = tuple(run.once("worktree", lambda: _prepare(run, task, folder, branch)))
-    answer = run.ask("fix", lambda: _step(run, task, folder, branch, leave)).value
-    run.once("closed", lambda: worktrees.close(run.repo, folder, leave))
-    return run.once("judged", lambda: {"branch": branch, **_judge(run, task, answer)})
+    leave = tuple(run.once("worktree", UNTYPED, lambda: _prepare(run, task, folder, branch)))
+    answer = run.ask("fix", Json, lambda: _step(run, task, folder, branch, leave)).value
+    run.once("closed", UNTYPED, lambda: worktrees.close(run.repo, folder, leave))
+    return run.once("judged", UNTYPED, lambda: {"branch": branch, **_judge(run, task, answer)})
 
 
 def doubt(run: Run) -> None:
@@ -65,7 +65,7 @@ def _prepare(run: Run, task: Task, folder: Path, branch: str) -> list[str]:
     return worktrees.set_up(run.repo, folder, task.change.checks) if run.grants.has("run-code") else []
 
 
-def _step(run: Run, task: Task, folder: Path, branch: str, leave: tuple[str, ...]) -> Step:
+def _step(run: Run, task: Task, folder: Path, branch: str, leave: tuple[str, ...]) -> Step[Json]:
     if not folder.exists():
         _prepare(run, task, folder, branch)
     elif run.grants.has("run-code"):

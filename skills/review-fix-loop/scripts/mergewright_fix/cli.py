@@ -5,7 +5,7 @@ import argparse
 from mergewright.cli import App
 from mergewright.review import request
 from mergewright.steps import verbs
-from mergewright.steps.model import Workflow
+from mergewright.steps.workflow import Workflow
 from mergewright_fix import scope, workflow
 
 SECTIONS = {"fix": scope.SECTION}

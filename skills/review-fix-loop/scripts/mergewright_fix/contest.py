@@ -21,7 +21,7 @@ _RULING = shapes.obj(
 def decide(run: Run, change: Change, packet: Path, contested: list[Json]) -> list[Json]:
     """The contested findings, each still open or dismissed."""
     desk = Desk(run, change, packet)
-    answer = run.ask("decide", lambda: _step(desk, contested))
+    answer = run.ask("decide", Json, lambda: _step(desk, contested))
     desk.clear()
     rulings = {ruling["id"]: {**ruling, "attested": answer.attested} for ruling in answer.value["findings"]}
     statuses = {"upheld": "open", "dismissed": "dismissed"}
@@ -30,7 +30,7 @@ def decide(run: Run, change: Change, packet: Path, contested: list[Json]) -> lis
     ]
 
 
-def _step(desk: Desk, contested: list[Json]) -> Step:
+def _step(desk: Desk, contested: list[Json]) -> Step[Json]:
     def check(answer: Json) -> Json:
         require_each(answer["findings"], [finding["id"] for finding in contested])
         return answer

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from mergewright import checks
+from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.review import report
@@ -89,13 +90,13 @@ def _rounds(run: Run, change: Change, budget: int, loop: Loop) -> None:
             loop.rounds -= 1
             history.pop()
         else:
-            run.once(f"mended-{current.head}", checked.copy)
+            run.once(f"mended-{current.head}", UNTYPED, checked.copy)
 
 
 def _round_scope(run: Run, head: str, checked: Json) -> Run:
     """One head can fail its checks, pass them later, and then have findings. Those are two rounds."""
     name = f"fix-{head[:8]}"
-    first_for = run.once(f"{name}-for", lambda: checked["status"])
+    first_for = run.once(f"{name}-for", UNTYPED, lambda: checked["status"])
     return run.scope(name if first_for == checked["status"] else f"{name}-{checked['status']}")
 
 
@@ -122,7 +123,7 @@ def _review(run: Run, change: Change, loop: Loop) -> bool:
 def _fix(run: Run, change: Change, checked: Json, loop: Loop, made: list[Json]) -> bool:
     """One round: all open findings together, then any that were contested and upheld."""
     if run.headless and loop.open:
-        run.once("shown", lambda: say("\n".join(report.listing(loop.open))))
+        run.once("shown", UNTYPED, lambda: say("\n".join(report.listing(loop.open))))
     failures: list[Json] = []
     scopes = [run.scope(f"attempt-{number}") for number in range(1, 2 * _ATTEMPTS + 1)]
     if (gave_up := run.recall("gave-up")) and is_retry(run, gave_up):

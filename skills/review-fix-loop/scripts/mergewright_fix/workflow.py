@@ -5,13 +5,14 @@ import shlex
 from dataclasses import replace
 
 from mergewright import remotes, worktrees
+from mergewright.codec import UNTYPED
 from mergewright.config import Config
 from mergewright.errors import Blocked, Usage
 from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.review import request
 from mergewright.review.change import Change
-from mergewright.steps.model import Outcome, Request
+from mergewright.steps.model import Outcome, Start
 from mergewright.steps.run import Run
 from mergewright.text import count
 from mergewright_fix import scope
@@ -19,7 +20,7 @@ from mergewright_fix.ending import Ending
 from mergewright_fix.loop import BUDGET, Loop, converge, tidy
 
 
-def prepare(args: argparse.Namespace, repo: Repo) -> Request:
+def prepare(args: argparse.Namespace, repo: Repo) -> Start:
     asked = request.prepare(args, repo)
     branch, head = asked.data["watched"], asked.data["change"]["head"]
     if repo.tip(branch) != head:
@@ -28,7 +29,7 @@ def prepare(args: argparse.Namespace, repo: Repo) -> Request:
     target = _target(args, repo, branch, head) if args.policy == "update_pr" else None
     # The run is named after the branch, so its lock admits one owner.
     more = {"budget": budget, "target": target, "base_name": request.revisions(args, repo)[0]}
-    return Request(branch, asked.title, asked.data | more, asked.grants)
+    return Start(branch, asked.title, asked.data | more, asked.grants)
 
 
 def body(run: Run, data: Json) -> Outcome:
@@ -96,7 +97,7 @@ def _push(run: Run, target: Json, head: str) -> str:
         run.grants.require("push", f"push {head[:8]} to {where}")
     # With nothing to push, this still refuses a remote branch that has moved.
     remotes.push(run.repo, target["remote"], [remotes.Update(target["branch"], head, target["expected"])])
-    run.once(f"pushed-{head}", lambda: True)
+    run.once(f"pushed-{head}", UNTYPED, lambda: True)
     return f"{where} is up to date. " if head == target["expected"] else f"Pushed {head[:8]} to {where}. "
 
 

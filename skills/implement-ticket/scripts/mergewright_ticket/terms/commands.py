@@ -6,8 +6,8 @@ from functools import partial
 from mergewright.cli import App, Output
 from mergewright.errors import Usage
 from mergewright.steps import verbs
-from mergewright.steps.model import Workflow
 from mergewright.steps.store import Store
+from mergewright.steps.workflow import Workflow
 
 
 def add(app: App, workflow: Workflow) -> None:
@@ -30,7 +30,7 @@ def _revise(workflow: Workflow, args: argparse.Namespace) -> Output:
         raise Usage("The follow-up is empty. Say what is to change.")
 
     def add_text(store: Store) -> None:
-        if store.recall("landed"):
+        if store.journal.read("landed"):
             raise Usage(f"Run {store.id} is merged. Give the follow-up to a new run, with `start --task`.")
         follow_ups.add(store, text)
 

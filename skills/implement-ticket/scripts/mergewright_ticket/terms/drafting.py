@@ -66,7 +66,7 @@ def draft(run: Run, asking: Asking) -> Draft:
     name = f"draft-{digest([asking.request.fingerprint, asking.notes], 6)}"
     folder = run.folder / "trees" / name
 
-    def step() -> Step:
+    def step() -> Step[Json]:
         ticket = asking.request.ticket
         fields = {"request": quoting.for_brief(run, asking.request), "notes": "\n\n".join(asking.notes)}
         keys = dict(_KEYS)
@@ -86,7 +86,7 @@ def draft(run: Run, asking: Asking) -> Draft:
             check=lambda answer: _checked(asking, answer),
         )
 
-    answer = run.ask(name, step).value
+    answer = run.ask(name, Json, step).value
     trees.remove(folder)
     return _read(answer)
 
