@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import graphlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,6 +19,23 @@ def of(source: Path) -> frozenset[str]:
         elif isinstance(node, ast.ImportFrom):
             names |= {f"{node.module}.{alias.name}" for alias in node.names}
     return frozenset(names)
+
+
+def circle(sources: Iterable[Path], root: Path) -> list[Path]:
+    """Modules under `root` that import each other in a circle, if any do."""
+    graph = {source: {_module_file(root, name) for name in of(source)} - {source} for source in sources}
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        return list(error.args[1])
+    return []
+
+
+def _module_file(root: Path, name: str) -> Path:
+    """The file that defines `a.b.c`, be `c` a module or a name in one. For a library's, just `root`."""
+    stem = root.joinpath(*name.split("."))
+    choices = (path for at in (stem, stem.parent) for path in (at.with_suffix(".py"), at / "__init__.py"))
+    return next(filter(Path.is_file, choices), root)
 
 
 def kernel_needed_by(sources: Iterable[Path]) -> set[Path]:

@@ -21,7 +21,9 @@ def problems() -> Iterator[str]:
     for skill in skills.folders():
         yield from (f"{skill.name}: {problem}" for problem in _skill(skill))
         yield from _imports(skills.sources(skill), {skill.name, *skills.below(skill.name)})
+        yield from _circles(skills.sources(skill), skill / "scripts")
     yield from _imports(list(KERNEL.rglob("*.py")), set())
+    yield from _circles(list(KERNEL.rglob("*.py")), KERNEL.parent)
     for unlisted in {path.parent for path in ROOT.glob("skills/*/SKILL.md")} - set(skills.folders()):
         yield f"{unlisted.name} is not in marketplace.json"
     for name in ("lens", "result"):
@@ -54,6 +56,13 @@ def _imports(sources: list[Path], allowed: set[str]) -> Iterator[str]:
     for source in sources:
         for package in {name.split(".")[0] for name in imports.of(source)} & {*forbidden, "mergewright_cli"}:
             yield f"{source.relative_to(ROOT)} imports {package}, which is not below it in the skill tree"
+
+
+def _circles(sources: list[Path], root: Path) -> Iterator[str]:
+    if found := imports.circle(sources, root):
+        yield "These import each other in a circle: " + " → ".join(
+            str(path.relative_to(root)) for path in found
+        )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pytest
 from scripts.tooling import skills, sync
 
 from fakes.model.wire import Answer, Say, Shell, Tool
-from mergewright.agents.palette import Palette
+from mergewright.agents.skill_folders import InstalledSkills
 from support import ROOT
 from support.repos import GitRepo
 from support.skills import write_skill
@@ -93,9 +93,9 @@ def test_a_skill_of_an_installed_plugin_can_be_bound(hosts, repo, tmp_path, host
     plugin.write({".claude-plugin/marketplace.json": listed, ".claude-plugin/plugin.json": {"name": "other"}})
     write_skill(plugin.path / "skills", "house-style")
     hosts.run(host, "plugin", "marketplace", "add", plugin.path)
-    assert "house-style" not in Palette(repo.path).installed
+    assert "house-style" not in InstalledSkills(repo.path).installed
     hosts.run(host, "plugin", INSTALL[host], "other@other")
-    assert "house-style" in Palette(repo.path).installed
+    assert "house-style" in InstalledSkills(repo.path).installed
 
 
 def test_a_review_begun_inside_claude_starts_fresh_claudes(hosts, plugin_files, change):

@@ -5,10 +5,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mergewright import files, shapes
-from mergewright.agents import palette
+from mergewright.agents import skill_folders
 from mergewright.agents.model import Agent
-from mergewright.agents.palette import Content, Palette
 from mergewright.agents.roster import SKILLS
+from mergewright.agents.skill_folders import Content, InstalledSkills
 from mergewright.config import NAME, Config
 from mergewright.errors import Blocked, Usage
 from mergewright.text import digest
@@ -27,7 +27,7 @@ def names(listed: Iterable[str]) -> tuple[str, ...]:
 
 
 def allowed(
-    config: Config, installed: Palette, wanted: Iterable[str], *, pass_unknown: bool = False
+    config: Config, installed: InstalledSkills, wanted: Iterable[str], *, pass_unknown: bool = False
 ) -> dict[str, Path]:
     """The folder of each skill, or `Blocked` with the fix for each one that this user may not have."""
     skills, policy = names(wanted), config.section("skills", SKILLS)
@@ -66,7 +66,7 @@ def _source(config: Config, key: str, rule: str = "") -> Path | None:
     return files.user_folder() / NAME if binds else config.path
 
 
-def skills_of(agent: Agent, config: Config, installed: Palette) -> dict[str, Path] | None:
+def skills_of(agent: Agent, config: Config, installed: InstalledSkills) -> dict[str, Path] | None:
     """The bound skills, which replace any that were requested. None if there is no binding."""
     if agent.skills is None:
         return None
@@ -79,7 +79,7 @@ def skills_of(agent: Agent, config: Config, installed: Palette) -> dict[str, Pat
 
 def set_hash(skills: Mapping[str, Content]) -> str:
     """The same for the same names and content, in any order and wherever they are installed."""
-    return digest({name: palette.content_hash(content) for name, content in skills.items()}, 16)
+    return digest({name: skill_folders.content_hash(content) for name, content in skills.items()}, 16)
 
 
 def tools_of(agent: Agent, requested: Iterable[str] | None, writes: bool) -> tuple[str, ...] | None:

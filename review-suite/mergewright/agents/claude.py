@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mergewright import environment, files, process, reading
-from mergewright.agents import palette, programs, providers, schemas
+from mergewright.agents import programs, providers, schemas, skill_folders
 from mergewright.agents.bindings import READ_ONLY, tool_name
 from mergewright.agents.model import Agent, AgentFailure, Reply, Spent, Task
 from mergewright.errors import Invalid
@@ -87,9 +87,10 @@ def _context(task: Task, scratch: Path) -> list[str]:
 
 
 def _copy_offered(root: Path, skills: tuple[Path, ...], target: Path) -> None:
-    """The skills of one folder, with the code that `palette.install` put beside them."""
+    """The skills of one folder, with the code that `skill_folders.install` put beside them."""
     for folder in root.iterdir():
-        if folder in skills or ((folder / palette.MANIFEST).exists() and not (folder / "SKILL.md").exists()):
+        is_code = (folder / skill_folders.MANIFEST).exists() and not (folder / "SKILL.md").exists()
+        if folder in skills or is_code:
             shutil.copytree(folder, target / folder.name, dirs_exist_ok=True)
 
 

@@ -5,8 +5,8 @@ from contextlib import redirect_stderr, suppress
 from pathlib import Path
 
 from mergewright.agents.model import Agent
-from mergewright.agents.palette import Palette
 from mergewright.agents.roster import ROLES, SECTIONS, Roster, config_here
+from mergewright.agents.skill_folders import InstalledSkills
 from mergewright.errors import Usage
 
 READ_ONLY_ROLES = ("reviewer", "judge")
@@ -18,7 +18,7 @@ class Desk:
         self.config = config_here()
         self.roster = Roster.live(self.config)
         self.root: Path = self.roster.home
-        self.installed = Palette(self.root)
+        self.installed = InstalledSkills(self.root)
 
     def name(self, who: str) -> str:
         """The agent that `who` means: itself, or the holder of that role."""

@@ -4,7 +4,7 @@ import argparse
 import re
 
 from mergewright import files, reading
-from mergewright.agents import bindings, claude, palette
+from mergewright.agents import bindings, claude, skill_folders
 from mergewright.cli import Output
 from mergewright.errors import Usage
 from mergewright.files import Json
@@ -44,9 +44,9 @@ def export(args: argparse.Namespace) -> Output:
         # `skills` only preloads, so the Skill tool must go for the set to be the whole set.
         matter |= {"disallowedTools": "Skill"} | ({"skills": list(skills)} if skills else {})
         # It passes over a skill that it has not installed, so the files are named too.
-        shown = palette.listing(tuple(skills.values())).replace(f"({desk.root}/", "(")
+        shown = skill_folders.listing(tuple(skills.values())).replace(f"({desk.root}/", "(")
         body += [shown, "Use no other skill."] if skills else ["Use no skill."]
     front = yaml.safe_dump(matter, sort_keys=False, allow_unicode=True, width=1000)
     files.write(path, f"---\n{front}---\n{_MARK}\n\n" + "\n".join(body) + "\n")
-    note = "Claude Code reads it as it is: your palette and `skills.deny` are checked only now."
+    note = "Claude Code reads it as it is: your skills and `skills.deny` are checked only now."
     return Output(f"Wrote {path}.\n{note}", {"path": str(path), **matter})

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable
 
 from mergewright import files
-from mergewright.agents import bindings, palette, preflight
+from mergewright.agents import bindings, preflight, skill_folders
 from mergewright.agents.model import Agent
 from mergewright.agents.providers import PROVIDERS
 from mergewright.cli import Output
@@ -56,7 +56,7 @@ def skills(args: argparse.Namespace) -> Output:
             allowed = bool(bindings.allowed(desk.config, desk.installed, [name]))
         except Blocked:
             allowed = False
-        about = palette.description(folder)
+        about = skill_folders.description(folder)
         found.append({"name": name, "path": str(folder), "allowed": allowed, "description": about})
     lines = [
         f"{one['name']}: {clip(str(one['description']), 80) if one['allowed'] else 'NOT ALLOWED'}"
@@ -90,7 +90,7 @@ def _resolved(desk: Desk, agent: Agent, args: argparse.Namespace) -> Json:
         names = list(bindings.names(names))
         folders = bindings.allowed(desk.config, desk.installed, names, pass_unknown=True)
     content = {
-        name: palette.read(folders[name]) if folders and name in folders else {} for name in names or ()
+        name: skill_folders.read(folders[name]) if folders and name in folders else {} for name in names or ()
     }
     return {
         "agent": agent.id,

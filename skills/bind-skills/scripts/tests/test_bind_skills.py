@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from mergewright import config, files, reading
-from mergewright.agents.palette import Palette
 from mergewright.agents.roster import Roster
+from mergewright.agents.skill_folders import InstalledSkills
 from mergewright.git import Repo
 from mergewright_agents import editing
 from support.commands import call, spawn
@@ -116,9 +116,9 @@ def test_a_skill_is_saved_only_if_named_installed_allowed_and_switched_on(bind, 
     assert fix in done.err
 
 
-def test_the_palette_is_looked_up_once_and_only_when_needed(bind, monkeypatch):
-    lookups, roots = [], Palette._roots
-    monkeypatch.setattr(Palette, "_roots", lambda self: lookups.append(1) or roots(self))
+def test_installed_skills_are_looked_up_once_and_only_when_needed(bind, monkeypatch):
+    lookups, roots = [], InstalledSkills._roots
+    monkeypatch.setattr(InstalledSkills, "_roots", lambda self: lookups.append(1) or roots(self))
     own_config("skills: {enabled: false}")
     for args in (("list",), ("add", "opus", "--model", "big"), ("add", "gpt", "--none"), ("resolve", "gpt")):
         assert bind(*args).code == 0

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mergewright import checks, shapes
 from mergewright.agents.model import AgentFailure, Reply, Spent, Task
-from mergewright.agents.palette import Content
+from mergewright.agents.skill_folders import Content
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.text import clip, fence, plain, tail

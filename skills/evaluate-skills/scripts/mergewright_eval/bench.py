@@ -8,9 +8,9 @@ from pathlib import Path
 from string import Template
 
 from mergewright import checks, trees
-from mergewright.agents import asking, palette
+from mergewright.agents import asking, skill_folders
 from mergewright.agents.model import Reply, Spent, Task
-from mergewright.agents.palette import Palette
+from mergewright.agents.skill_folders import InstalledSkills
 from mergewright.files import Json
 from mergewright.trials.exchange import Exchange
 from mergewright.trials.records import Result, Trial
@@ -30,7 +30,7 @@ class Bench:
     """What every attempt of a run shares."""
 
     judge: Member
-    installed: Palette
+    installed: InstalledSkills
     commands: checks.Checks
     exchange: Exchange | None
 
@@ -48,7 +48,7 @@ class Bench:
 
     def ask(self, role: str, member: Member, trial: Trial, task: Task, hooks: Hooks) -> Reply:
         if self.exchange and member.agent.provider == BY_FILE:
-            offer = [palette.listing(task.skills)] if task.skills else []
+            offer = [skill_folders.listing(task.skills)] if task.skills else []
             prompt = "\n\n".join([*offer, task.prompt])
             return Reply(self.exchange.ask(trial, task.kind, prompt, task.cwd, task.schema))
         with hooks.within(role=role, agent=member.agent.id, workspace=str(task.cwd)).around("agent") as stage:
@@ -57,7 +57,7 @@ class Bench:
         return reply
 
     def own_skills(self, member: Member, space: Workspace) -> tuple[Path, ...]:
-        return palette.install(member.skills, space.home / "skills", self.installed)
+        return skill_folders.install(member.skills, space.home / "skills", self.installed)
 
 
 def result(value: Json, spent: Mapping[str, Spent], failure: str | None = None, detail: str = "") -> Result:

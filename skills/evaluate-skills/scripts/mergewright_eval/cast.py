@@ -4,10 +4,10 @@ import argparse
 from dataclasses import dataclass
 from functools import cache
 
-from mergewright.agents import bindings, palette, preflight
+from mergewright.agents import bindings, preflight, skill_folders
 from mergewright.agents.model import Agent
-from mergewright.agents.palette import Content, Palette
 from mergewright.agents.roster import Roster
+from mergewright.agents.skill_folders import Content, InstalledSkills
 from mergewright.config import Config
 from mergewright.errors import Blocked, Usage
 from mergewright.files import Json
@@ -31,7 +31,7 @@ class Cast:
     skipped: list[Json]
 
 
-def assemble(config: Config, installed: Palette, args: argparse.Namespace) -> Cast:
+def assemble(config: Config, installed: InstalledSkills, args: argparse.Namespace) -> Cast:
     roster = Roster.live(config)
     wanted = ("testers", "judge", *(["improver"] if args.improve else []))
     names = {role: _names(roster, role, args) for role in wanted}
@@ -45,7 +45,9 @@ def assemble(config: Config, installed: Palette, args: argparse.Namespace) -> Ca
             bound = bindings.skills_of(agent, config, installed) or {}
         except Blocked as problem:
             return str(problem)
-        return preflight.problem(agent) or Member(agent, {n: palette.read(at) for n, at in bound.items()})
+        return preflight.problem(agent) or Member(
+            agent, {n: skill_folders.read(at) for n, at in bound.items()}
+        )
 
     judge = vet(names["judge"][0])
     if isinstance(judge, str):

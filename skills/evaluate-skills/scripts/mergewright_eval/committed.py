@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mergewright import trees
-from mergewright.agents import palette
+from mergewright.agents import skill_folders
 from mergewright.errors import Usage
 from mergewright.git import Repo
 
 
-def read(scenarios: Path, commit: str, skills: Mapping[str, Path]) -> palette.Content:
+def read(scenarios: Path, commit: str, skills: Mapping[str, Path]) -> skill_folders.Content:
     """Less what would give a tester the answers, or the baseline the skills."""
     repo = Repo.find(scenarios)
     homes = [folder.resolve() for folder in (scenarios, *skills.values())]
@@ -22,8 +22,8 @@ def read(scenarios: Path, commit: str, skills: Mapping[str, Path]) -> palette.Co
         hidden = [tree / home.relative_to(repo.here) for home in homes if home.is_relative_to(repo.here)]
         hidden += [path.parent for path in tree.rglob("SKILL.md") if path.parent.name in skills]
         # Removed, not filtered, so that a link to one of them leads nowhere.
-        for folder in (*hidden, *(tree / name for name in palette.HOST_FOLDERS)):
+        for folder in (*hidden, *(tree / name for name in skill_folders.HOST_FOLDERS)):
             if folder.is_symlink():
                 folder.unlink()
             trees.remove(folder)
-        return palette.read(tree)
+        return skill_folders.read(tree)

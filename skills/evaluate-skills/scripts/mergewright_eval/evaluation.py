@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mergewright import checks, files, trees
-from mergewright.agents import bindings, palette
-from mergewright.agents.palette import Palette
+from mergewright.agents import bindings, skill_folders
 from mergewright.agents.roster import config_here
+from mergewright.agents.skill_folders import InstalledSkills
 from mergewright.config import Config
 from mergewright.errors import Blocked, Failure, Usage
 from mergewright.files import Json
@@ -56,14 +56,14 @@ class Project:
 class Plan:
     scenarios: dict[str, scenarios.Scenario]
     folders: dict[str, Path]
-    installed: Palette
+    installed: InstalledSkills
     cast: cast.Cast
     held: set[str]
 
 
 def plan(project: Project, args: argparse.Namespace) -> Plan:
     """All that can be known to be wrong is found here, before a hook runs or a file is written."""
-    installed = Palette(project.root)
+    installed = InstalledSkills(project.root)
     chosen = scenarios.load_all(project.scenarios, args.names)
     if wanted := {_stand_in(installed, text) for text in args.skill}:
         for name in wanted - {name for scenario in chosen for name in scenario.skills}:
@@ -80,7 +80,7 @@ def plan(project: Project, args: argparse.Namespace) -> Plan:
     return Plan({scenario.name: scenario for scenario in chosen}, folders, installed, members, held)
 
 
-def _stand_in(installed: Palette, text: str) -> str:
+def _stand_in(installed: InstalledSkills, text: str) -> str:
     """A name, or a folder that stands in for the installed skill of its name."""
     path = Path(os.path.abspath(text.removesuffix("SKILL.md")))  # noqa: PTH100 (a link keeps its own name)
     if (path / "SKILL.md").is_file():
@@ -183,7 +183,7 @@ def _evaluate(project: Project, planned: Plan, out: Path, args: argparse.Namespa
         facts = {
             "plan": {
                 "scenarios": [scenario.json() for scenario in planned.scenarios.values()],
-                "skills": {name: palette.content_hash(content) for name, content in skills.items()},
+                "skills": {name: skill_folders.content_hash(content) for name, content in skills.items()},
                 "testers": members.listed,
                 "judge": members.judge.agent.id,
                 "trials": chosen["trials"],
@@ -203,8 +203,8 @@ def _evaluate(project: Project, planned: Plan, out: Path, args: argparse.Namespa
     return report
 
 
-def _content(folder: Path) -> palette.Content:
-    return {path: file for path, file in palette.read(folder).items() if not path.startswith(_WITHHELD)}
+def _content(folder: Path) -> skill_folders.Content:
+    return {path: file for path, file in skill_folders.read(folder).items() if not path.startswith(_WITHHELD)}
 
 
 def _offer(name: str, old: Skills, new: Skills, planned: Plan, out: Path) -> Json:
@@ -213,7 +213,7 @@ def _offer(name: str, old: Skills, new: Skills, planned: Plan, out: Path) -> Jso
         space.create(old[name])
         before = space.snapshot()
         trees.remove(space.tree)
-        palette.write(new[name], space.tree)
+        skill_folders.write(new[name], space.tree)
         diff = space.diff(before)
     path = files.write(out / f"improved-{slug(name)}.diff", diff)
     apply = shlex.join(["patch", "-p1", "-d", str(planned.folders[name]), "-i", str(path)])

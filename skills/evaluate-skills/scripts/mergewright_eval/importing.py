@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from mergewright import reading, shapes
-from mergewright.agents import palette
-from mergewright.agents.palette import Content, File
+from mergewright.agents import skill_folders
+from mergewright.agents.skill_folders import Content, File
 from mergewright.errors import Invalid, Usage
 from mergewright.files import Json
 from mergewright_eval import scenarios
@@ -42,9 +42,11 @@ def convert(source: Path, root: Path) -> list[Path]:
         if folder in made:
             raise Usage(f"{source}: two evals have the id {case.get('id', number)!r}.")
         made[folder] = _scenario(case, name, skill, source)
-        if folder.exists() and palette.hashes(palette.read(folder)) != palette.hashes(made[folder]):
+        if folder.exists() and skill_folders.hashes(skill_folders.read(folder)) != skill_folders.hashes(
+            made[folder]
+        ):
             raise Usage(f"{folder} is there already, and differs. Move it away to import it again.")
-    return [palette.write(content, folder) for folder, content in made.items()]
+    return [skill_folders.write(content, folder) for folder, content in made.items()]
 
 
 def _scenario(case: Json, name: str, skill: Path, source: Path) -> Content:
@@ -63,7 +65,7 @@ def _scenario(case: Json, name: str, skill: Path, source: Path) -> Content:
         if not found:
             raise Usage(f"{source}: there is no file {skill / path}.")
         if found.is_dir():
-            content |= {f"files/{path}/{inner}": file for inner, file in palette.read(found).items()}
+            content |= {f"files/{path}/{inner}": file for inner, file in skill_folders.read(found).items()}
         else:
             content[f"files/{path}"] = File(found.read_bytes())
     if case.get("files"):

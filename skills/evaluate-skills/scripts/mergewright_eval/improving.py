@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from mergewright import shapes
-from mergewright.agents import bindings, palette
+from mergewright.agents import bindings, skill_folders
 from mergewright.agents.model import AgentFailure, Task
-from mergewright.agents.palette import File
+from mergewright.agents.skill_folders import File
 from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.text import clip, digest, fence, say
@@ -174,7 +174,9 @@ class Improvement:
                 reply = bench.ask("improver", improver, trial, task, hooks)
             except AgentFailure as error:
                 return result({}, {"improver": error.spent}, error.fault, str(error))
-            changes = {name: _changes(old, palette.read(space.tree / name)) for name, old in shown.items()}
+            changes = {
+                name: _changes(old, skill_folders.read(space.tree / name)) for name, old in shown.items()
+            }
         return result({**reply.value, "changes": changes}, {"improver": reply.spent})
 
     def _decide(self, hooks: Hooks) -> Json:
@@ -222,7 +224,7 @@ def _example(attempt: Json) -> Json:
     }
 
 
-def _changes(old: palette.Content, new: palette.Content) -> Json:
+def _changes(old: skill_folders.Content, new: skill_folders.Content) -> Json:
     """Each changed file's text, or None if it is gone."""
     edited = {
         p: f.data.decode(errors="surrogateescape") for p, f in new.items() if f.data != old.get(p, (None,))[0]
@@ -230,7 +232,7 @@ def _changes(old: palette.Content, new: palette.Content) -> Json:
     return edited | dict.fromkeys(old.keys() - new.keys())
 
 
-def _applied(old: palette.Content, changes: Json) -> palette.Content:
+def _applied(old: skill_folders.Content, changes: Json) -> skill_folders.Content:
     kept = {path: file for path, file in old.items() if path not in changes}
     return kept | {
         path: File(text.encode(errors="surrogateescape"), path in old and old[path].executable)

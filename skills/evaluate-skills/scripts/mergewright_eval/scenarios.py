@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from mergewright import reading, shapes
-from mergewright.agents import bindings, palette, programs
-from mergewright.agents.palette import Content, File
+from mergewright.agents import bindings, programs, skill_folders
+from mergewright.agents.skill_folders import Content, File
 from mergewright.errors import Invalid, Usage
 from mergewright.files import Json
 from mergewright.git import Repo
@@ -56,7 +56,7 @@ class Scenario:
     def hash(self) -> str:
         """Of the whole folder, since a check's script decides the result too."""
         project = {f"/{path}": file for path, file in self._committed.items()}
-        return palette.content_hash({**project, **palette.read(self.folder)})
+        return skill_folders.content_hash({**project, **skill_folders.read(self.folder)})
 
     @cached_property
     def _committed(self) -> Content:
@@ -108,7 +108,7 @@ def load(folder: Path) -> Scenario:
         data["acceptance"],
         rubrics,
         Repo.find(folder).commit(data["commit"]) if "commit" in data else None,
-        {**palette.read(folder / "files"), **inline},
+        {**skill_folders.read(folder / "files"), **inline},
         data.get("setup", []),
         data.get("checks", []),
         data.get("holdout", False),

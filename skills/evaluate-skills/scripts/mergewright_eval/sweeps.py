@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mergewright.agents import bindings
-from mergewright.agents.palette import Content
+from mergewright.agents.skill_folders import Content
 from mergewright.files import Json
 from mergewright.text import digest
 from mergewright.trials import runner

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from mergewright import files, trees
-from mergewright.agents import palette
+from mergewright.agents import skill_folders
 from mergewright.agents.model import Agent
-from mergewright.agents.palette import Content, Palette
 from mergewright.agents.providers import HOSTS, PROVIDERS
+from mergewright.agents.skill_folders import Content, InstalledSkills
 from mergewright.files import Json
 from mergewright.git import NO_HOOKS, Repo
 from mergewright_eval.cast import BY_FILE
@@ -37,7 +37,7 @@ class Workspace:
     def create(self, content: Content, repository: bool = False) -> None:
         trees.remove(self.home)
         self.tree.mkdir(parents=True)
-        palette.write(content, self.tree)
+        skill_folders.write(content, self.tree)
         for repo in (self._shadow, *([self._own] if repository else [])):
             repo.git("init", "--quiet", "--template=", "--initial-branch=main")
             files.write(repo.git_dir / "info/exclude", "__pycache__/\n")
@@ -48,12 +48,12 @@ class Workspace:
             self._own.git(*NO_HOOKS, "commit", "--quiet", "--allow-empty", "--message=Begin")
             files.write(self._own.git_dir / "info/exclude", _HOST_FOLDERS + "__pycache__/\n")
 
-    def install(self, agent: Agent, skills: Mapping[str, Content], installed: Palette) -> Json:
+    def install(self, agent: Agent, skills: Mapping[str, Content], installed: InstalledSkills) -> Json:
         """Put skills where this agent's host looks for a project's own."""
         # A request that is handed over as a file is the one that an adapter gets.
         root = self.tree / PROVIDERS["command" if agent.provider == BY_FILE else agent.provider].skills_folder
         before = set(root.glob("*"))
-        offered = palette.install(skills, root, installed)
+        offered = skill_folders.install(skills, root, installed)
         added = {*offered, *root.glob("*")} - (before - {*offered})
         return {"offered": list(map(str, offered)), "added": list(map(str, added))}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mergewright import checks
-from mergewright.agents.palette import Palette
+from mergewright.agents.skill_folders import InstalledSkills
 from mergewright_eval import scenarios
 from mergewright_eval.workspaces import Workspace
 from support import ROOT
@@ -252,7 +252,7 @@ def test_a_skill_that_the_tester_writes_is_its_work(project):
 def test_our_own_scenarios_load_and_set_up(tmp_path):
     ours = scenarios.load_all(ROOT / "eval/scenarios", [])
     for scenario in ours:
-        assert all(map(Palette(ROOT).find, scenario.skills))
+        assert all(map(InstalledSkills(ROOT).find, scenario.skills))
         if scenario.setup:
             space = Workspace(tmp_path / scenario.name)
             space.create(scenario.files, repository=True)

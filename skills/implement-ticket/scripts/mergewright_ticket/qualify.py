@@ -73,7 +73,8 @@ def qualify(
 
 def change(job: Job, base: str, head: str) -> Change:
     terms = job.terms
-    return Change(base, head, job.goal, terms.texts, terms.non_goals, job.order.checks, job.background())
+    goal = "\n".join([job.goal, *(f"Assumed: {text}" for text in terms.assumptions)])
+    return Change(base, head, goal, terms.texts, terms.non_goals, job.order.checks, job.background())
 
 
 def _turn(

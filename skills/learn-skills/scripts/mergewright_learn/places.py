@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from mergewright import files
-from mergewright.agents.palette import Palette
 from mergewright.agents.providers import HOSTS
+from mergewright.agents.skill_folders import InstalledSkills
 from mergewright.config import Config
 from mergewright.errors import Usage
 from mergewright.git import Repo, fields
@@ -70,5 +70,5 @@ class Places:
         """Every skill that a new one could repeat, drafts first."""
         folders = (self.drafts, *self.folders("project"), *self.folders("global"))
         copies = [path for folder in folders for path in sorted(folder.glob("*/SKILL.md"))]
-        others = (folder / "SKILL.md" for folder in Palette(self.here).installed.values())
+        others = (folder / "SKILL.md" for folder in InstalledSkills(self.here).installed.values())
         return list(dict.fromkeys([*copies, *others]))

@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from mergewright.agents.palette import claude_home, codex_home
+from mergewright.agents.providers import claude_home, codex_home
 from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.text import digest, say

@@ -24,7 +24,7 @@ class Criterion:
     def source(self) -> str:
         """Where it comes from, for a reader."""
         if self.origin is Origin.QUOTED:
-            return f'quoted: the request says "{one_line(self.quote)}"'
+            return f'drafted from a quote: "{one_line(self.quote)}"'
         if self.origin is Origin.INFERRED:
             return "inferred: the request does not say this"
         return "as written in the request"
