@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from mergewright import files, shapes
+from mergewright import files, records, shapes
 from mergewright.errors import Invalid
 from mergewright.files import Json
 from mergewright.github.pulls import Pull
@@ -71,12 +71,28 @@ def record(case: Case, entries: list[Json], rulings: list[Json]) -> None:
             book.dispositions[ruling["id"]] = facts | ruling
 
 
+def publish(turn: Run, pull: Pull, entries: list[Json], rulings: list[Json]) -> None:
+    known = {entry["id"]: entry for entry in entries}
+    for ruling in rulings:
+        entry, fixed = known[ruling["id"]], ruling["action"] == "fixed"
+        outside = entry.get("by_outsider", pull.fork)
+        standing = records.Standing.OUTSIDER if outside else records.Standing.TRUSTED
+        record: records.Record
+        if "log" in entry and fixed:
+            record = records.FixedCheck(entry["name"], entry["log"], ruling["note"], standing)
+        elif fixed or ruling["action"] == "declined":
+            record = records.AnsweredFeedback(entry["said"], standing, fixed, ruling["note"])
+        else:
+            continue
+        records.publish(turn.store.folder, f"{pull.url} {entry['id']}", record)
+
+
 def _failure(failure: Json) -> Json:
     title = f"failed check {clip(one_line(failure['name']), 100)!r}"
     text = (
         f"### {failure['id']}: {title} ({failure['result']})\n"
         f"{failure['base']} Reruns left: {failure['reruns_left']}. The whole step: {failure['file']}\n"
-        + fence(failure.pop("log"))
+        + fence(failure["log"])
     )
     return {**failure, "title": title, "text": text, "trusted": True}
 
@@ -93,6 +109,8 @@ def _feedback(item: Item, access: Access) -> Json:
         "title": title,
         "text": "\n".join(lines),
         "trusted": all(map(access.trusts, item.voices)),
+        "by_outsider": not all(map(access.trusts, item.voices)),
+        "said": "\n".join(plain(voice.body) for voice in item.voices),
     }
 
 

@@ -75,10 +75,12 @@ def _triage(case: Case, turn: Run, pull: Pull, task: Json) -> Json:
         # Only now is "fixed" true for anyone else.
         change = {"since": pull.head, "commit": answer["head"]}
         triage.record(case, entries, [ruling | change for ruling in fixes])
+        triage.publish(turn, pull, entries, answer["items"])
         return result | {"rounds": 1}
     flaky = {ruling["id"] for ruling in answer["items"] if ruling["action"] == "flake"}
     failures.rerun(case, pull.head, [e for e in entries if e["id"] in flaky], worktree.branch)
     worktree.close(pull.head)
+    triage.publish(turn, pull, entries, answer["items"])
     return {"rounds": 1}
 
 

@@ -1,18 +1,16 @@
-"""Evidence from our own runs, read from their journals."""
+"""Evidence from our own runs, read from the records that they publish."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from mergewright import files, shapes
+from mergewright import files, records, shapes
 from mergewright.errors import Blocked, Usage
-from mergewright.files import Json
+from mergewright.records import AnsweredFeedback, FixedCheck, FixedFinding, Published, Record, Standing
 from mergewright.redact import redact
 from mergewright.text import digest, say
-from mergewright_learn import locality, words
+from mergewright_learn import journal_migration, locality, words
 from mergewright_learn.evidence import UNKNOWN_SHAPE, Sighting
 from mergewright_learn.ledger import Ledger
 from mergewright_learn.places import Places
@@ -20,78 +18,81 @@ from mergewright_learn.signature import error_line, signature, whole_words
 
 # Reviewers never word a concern the same way twice.
 SAME_CONCERN = 0.5
-_COMMENT = re.compile(r"(?ms)^(`{3,})text\n(.*?)\n\1$")
+_SOURCES = {Standing.TRUSTED: "run", Standing.OUTSIDER: "outsider"}
+# What GitHub Actions itself writes in a step's log.
+_RUNNER_TEXT = re.compile(r"(?m)\ARun .*|^##\[error\](?:Process completed.*)?")
 
 
 def mine(places: Places, ledger: Ledger, named: Sequence[str]) -> None:
     """A run is one conversation, however often it is begun again."""
-    state = places.root / files.STATE
-    folders = [(path.name, path) for path in sorted(state.glob("runs/*"))]
-    folders += [(path.name.rpartition("-")[0], path) for path in sorted(state.glob("archive/*"))]
-    if unknown := sorted({*named} - dict(folders).keys()):
-        raise Usage(f"There is no run {unknown[0]!r}; {shapes.nearest(unknown[0], dict(folders))}")
+    folders = _folders(places)
+    known = dict(folders)
+    if unknown := sorted({*named} - known.keys()):
+        raise Usage(f"There is no run {unknown[0]!r}; {shapes.nearest(unknown[0], known)}")
     for run, folder in folders:
-        if run in named or not named:
-            read = ledger.cursors.setdefault(digest(run), {}).setdefault("entries", [])
-            for sighting in _new_sightings(folder, read):
-                ledger.add(_matched(_portable(places, sighting), ledger), digest(run, 10))
+        if named and run not in named:
+            continue
+        seen = ledger.cursors.setdefault(digest(run), {}).setdefault("entries", [])
+        for published in _take_unread(folder, seen):
+            sighting = replace(_sighting(published.record), when=published.when)
+            ledger.add(_matched(_portable(places, sighting), ledger), digest(run, 10))
 
 
-def _new_sightings(folder: Path, read: list[int]) -> Iterator[Sighting]:
+def _folders(places: Places) -> list[tuple[str, Path]]:
+    """Each run's name and folder. An archived run's folder ends in a time."""
+    state = places.root / files.STATE
+    current = [(path.name, path) for path in sorted(state.glob("runs/*"))]
+    archived = [(path.name.rpartition("-")[0], path) for path in sorted(state.glob("archive/*"))]
+    return current + archived
+
+
+def _take_unread(folder: Path, seen: list[int]) -> list[Published]:
+    """The records whose marks are not in `seen`, to which they are added."""
     try:
-        paths = sorted(folder.glob("journal/*.json"))
-        written = {path: path.stat() for path in paths}
-        marks = {path: int(digest([path.name, written[path].st_mtime_ns]), 16) for path in paths}
-        new = {*marks.values()} - {*read}
-        entries = {path: files.load(path, 2, {1: dict}) or {} for path in paths} if new else {}
-    except (Blocked, OSError) as error:
+        converted, old_marks = journal_migration.unread(folder, set(seen))
+        by_mark = {int(digest(published.id), 16): published for published in records.read(folder)}
+    except (Blocked, OSError, *UNKNOWN_SHAPE) as error:
         say(f"Skipped the run {folder.name}: {error}")
-        return
-    read += sorted(new)
-    journal: dict[object, Any] = {entry.get("key"): entry.get("value") for entry in entries.values()}
-    for path, entry in entries.items():
-        with suppress(*UNKNOWN_SHAPE):
-            scope, slash, name = entry["key"].rpartition("/")
-            found: Iterable[Sighting] = ()
-            if marks[path] in new and name == "judged":
-                found = map(_finding, entry["value"]["fixed"])
-            elif marks[path] in new and name == "result" and entry["value"].get("rounds"):
-                found = _triaged(*(journal[scope + slash + each] for each in ("task", "triage")))
-            yield from (replace(each, when=written[path].st_mtime) for each in found)
+        return []
+    new = {mark: published for mark, published in by_mark.items() if mark not in seen}
+    seen += sorted({*old_marks, *new})
+    return [*converted, *new.values()]
 
 
-def _finding(finding: Json) -> Sighting:
-    """A finding that was accepted and fixed."""
-    title = whole_words(f"{finding['rule']}: {finding['concern']}", 300)
-    note = whole_words(f"{finding['concern']} {finding['impact']} The fix: {finding['proposed_change']}", 900)
-    paths = list(dict.fromkeys(each["path"] for each in finding["evidence"]))
-    found = _worded("finding", title, note)
-    return replace(found, files=paths, verified=finding["fix_proven"])
+def _sighting(record: Record) -> Sighting:
+    match record:
+        case FixedFinding():
+            return _finding(record)
+        case FixedCheck():
+            return _failed_check(record)
+        case AnsweredFeedback():
+            return _feedback(record)
 
 
-def _triaged(task: Json, answer: Json) -> Iterator[Sighting]:
-    """What babysit-pr did about failed checks and comments, in a turn that it finished."""
-    entries = {entry["id"]: entry for entry in task["entries"]}
-    for ruling in answer["value"]["items"]:
-        entry, action, note = entries[ruling["id"]], ruling["action"], whole_words(ruling["note"], 400)
-        quoted = "\n".join(match[2] for match in _COMMENT.finditer(entry["text"]))
-        is_check = "reruns_left" in entry
-        if is_check and action == "fixed":
-            found = _failed_check(entry["name"], quoted, note)
-            yield replace(found, source="outsider") if task["pull"]["fork"] else found
-        elif not is_check and action in ("fixed", "declined"):
-            found = _worded(
-                "feedback", whole_words(quoted, 300), f"{whole_words(quoted, 600)} It was {action}: {note}"
-            )
-            # A user's decision makes an item `trusted`; the words are still an outsider's.
-            insider = entry["trusted"] and "NO WRITE ACCESS" not in entry["text"]
-            yield found if insider else replace(found, source="outsider")
+def _finding(finding: FixedFinding) -> Sighting:
+    title = whole_words(f"{finding.rule}: {finding.concern}", 300)
+    note = whole_words(f"{finding.concern} {finding.impact} The fix: {finding.proposed_change}", 900)
+    return replace(_worded("finding", title, note), files=finding.paths, verified=finding.fix_proven)
 
 
-def _failed_check(name: str, log: str, fix: str) -> Sighting:
-    error = error_line(re.sub(r"(?m)\ARun .*|^##\[error\](?:Process completed.*)?", "", log))
-    title, note = f"When the check {name} fails: {error}", f"The fix: {fix}"
-    return Sighting("ci", [name, signature(error)], name, title, error=error, note=note, source="run")
+def _failed_check(check: FixedCheck) -> Sighting:
+    error = error_line(_RUNNER_TEXT.sub("", check.log))
+    return Sighting(
+        kind="ci",
+        key=[check.name, signature(error)],
+        topic=check.name,
+        title=f"When the check {check.name} fails: {error}",
+        error=error,
+        note=f"The fix: {whole_words(check.fix, 400)}",
+        source=_SOURCES[check.standing],
+    )
+
+
+def _feedback(feedback: AnsweredFeedback) -> Sighting:
+    action = "fixed" if feedback.fixed else "declined"
+    title = whole_words(feedback.text, 300)
+    note = f"{whole_words(feedback.text, 600)} It was {action}: {whole_words(feedback.note, 400)}"
+    return replace(_worded("feedback", title, note), source=_SOURCES[feedback.standing])
 
 
 def _worded(kind: str, title: str, note: str) -> Sighting:

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from fakes.github.fixtures import *  # noqa: F403
+from mergewright.git import Repo
+from mergewright.steps.store import Store
 from support import reviewing
-from support.commands import play
+from support.commands import call, play
 
 
-def fix(learn, branch, **wording):
+def fix(learn, branch, via=call, **wording):
     learn.repo.git("checkout", "--quiet", "main")
     learn.repo.branch(branch, {"stats.py": reviewing.FAULTY}, f"Work on {branch}")
     finding = reviewing.finding(reproducer=reviewing.REPRODUCER, **wording)
@@ -15,7 +17,9 @@ def fix(learn, branch, **wording):
         "lens": reviewing.only("correctness", finding),
         "fix": reviewing.fixing({"stats.py": reviewing.FIXED}),
     }
-    done = play("review-fix-loop", "start", "--base", "main", "--goal", "Tidy", cwd=learn.cwd, **answers)
+    done = play(
+        "review-fix-loop", "start", "--base", "main", "--goal", "Tidy", cwd=learn.cwd, via=via, **answers
+    )
     assert done.json["status"] == "converged", done.out
     return done.json["run"]
 
@@ -32,6 +36,19 @@ def test_an_accepted_finding_recurs_across_runs_however_it_is_worded(learn):
     [found] = mined["eligible"]
     assert (found["scope"], found["sources"], bool(mined["notice"])) == ("project", ["run"], True)
     assert learn("save", found["id"], "--scope", "global").json["scope"] == "project"
+
+
+def test_a_journal_of_the_release_is_mined_once_wherever_it_is_moved(learn, released):
+    learn.repo.commit({"stats.py": reviewing.SAFE, "mergewright.yaml": reviewing.CHECKS})
+    store = Store(Repo.find(learn.cwd), fix(learn, "one", via=released))
+    store.journal.set_aside()
+    [found] = learn.mine()["pending"]
+    before = learn("show", found["id"]).json
+
+    store.archive()
+
+    assert (found["kind"], learn.mine()["pending"]) == ("finding", [found])
+    assert learn("show", found["id"]).json == before
 
 
 def test_fixed_checks_and_answered_feedback_recur_across_pull_requests(learn, origin):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from mergewright import checks, files, shapes, worktrees
+from mergewright import checks, files, records, shapes, worktrees
 from mergewright.codec import UNTYPED
 from mergewright.errors import Invalid
 from mergewright.files import Json
@@ -41,7 +41,9 @@ def make(run: Run, task: Task) -> Json:
     leave = tuple(run.once("worktree", UNTYPED, lambda: _prepare(run, task, folder, branch)))
     answer = run.ask("fix", Json, lambda: _step(run, task, folder, branch, leave)).value
     run.once("closed", UNTYPED, lambda: worktrees.close(run.repo, folder, leave))
-    return run.once("judged", UNTYPED, lambda: {"branch": branch, **_judge(run, task, answer)})
+    judged: Json = run.once("judged", UNTYPED, lambda: {"branch": branch, **_judge(run, task, answer)})
+    records.publish_findings(run.store.folder, judged.get("fixed", []))
+    return judged
 
 
 def doubt(run: Run) -> None:
