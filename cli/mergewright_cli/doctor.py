@@ -24,7 +24,6 @@ _LEAST_GIT = (2, 38)
 _INDENT = "\n     "
 _MEND = f"Mend the cause, or change `checks` in {NAME} and run `mergewright init --approve`."
 _EXCUSED = "Tickets can go on: a test that fails on the base in the same way is excused."
-_REACH = "query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { id } }"
 
 
 class Line(NamedTuple):
@@ -158,7 +157,7 @@ def _tracker(repo: Repo, config: Config) -> Iterator[Line]:
 
 def _forge(repo: Repo, config: Config) -> Iterator[Line]:
     if found := project.locate(repo):
-        found.api.query(_REACH, **found.names)
+        project.node_id(found)
         yield Line("ok", f"gh can read {found}")
     else:
         yield Line("note", "No GitHub remote: tickets are local files, and merges are local.")

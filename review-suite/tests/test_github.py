@@ -6,8 +6,9 @@ from fakes.github.fixtures import *  # noqa: F403
 from mergewright.config import Config
 from mergewright.errors import Blocked, Usage
 from mergewright.git import Repo
-from mergewright.github import marks, project, pulls
-from mergewright.github.api import PAGE, GitHub, GitHubError, NotFound, Unavailable
+from mergewright.github import comments, marks, project, pulls
+from mergewright.github.api import PAGE, GitHub
+from mergewright.github.errors import GitHubError, NotFound, Unavailable
 from mergewright.github.project import Project
 from mergewright.grants import Grants, NotGranted
 
@@ -109,7 +110,7 @@ def test_a_comment_is_posted_once_and_known_only_by_an_intact_mark(hub, origin):
     pull = origin.pulls[create(origin).number]
     hub.fail("lost", "addComment")
     for _ in range(2):
-        pulls.comment(SHOP, pull.id, "a key", "Done")
+        comments.note(SHOP, pull.id, "a key", "Done")
     (ours,) = pull.all_comments
     seen = {"body": ours.body, "viewerDidAuthor": True, "authorAssociation": "NONE"}
     assert marks.read(seen | {"body": ours.body.replace("\n", "\r\n")})

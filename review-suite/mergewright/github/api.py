@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeVar
 
-from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github import clock, gh
+from mergewright.github.errors import GitHubError, NotFound, Unavailable
 from mergewright.text import clip, one_line, say
 
 T = TypeVar("T")
@@ -19,18 +19,6 @@ _ATTEMPTS = 4
 _LIMITED_ATTEMPTS = 6
 _writing = threading.Lock()
 _last_write = 0.0
-
-
-class GitHubError(Blocked):
-    """GitHub said no."""
-
-
-class NotFound(GitHubError):
-    """It does not exist, or this login may not see it."""
-
-
-class Unavailable(GitHubError):
-    """No usable answer. If this was a write, it may have landed."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +52,9 @@ class GitHub:
 
     def get_all(self, path: str, key: str = "") -> Iterator[Json]:
         """Every item of a REST list; `key` names the list in a reply that wraps it."""
+        separator = "&" if "?" in path else "?"
         for page in count(1):
-            response = self._read("GET", f"{path}{'&' if '?' in path else '?'}per_page=100&page={page}")
+            response = self._read("GET", f"{path}{separator}per_page=100&page={page}")
             items = dig(_json(response), key) if key else _json(response)
             if not isinstance(items, list):
                 raise GitHubError(f"GitHub's reply to {path} holds no list.")
@@ -95,7 +84,8 @@ class GitHub:
         global _last_write
         with _writing:
             # GitHub asks for a second between writes.
-            if 0 < (pause := _last_write + 1 - clock.now()) <= 1:
+            pause = _last_write + 1 - clock.now()
+            if 0 < pause <= 1:
                 clock.sleep(pause)
             try:
                 return self._send(method, path, body)
@@ -110,7 +100,8 @@ class GitHub:
             if not _limited(response, path):
                 return self._accepted(response, path)
             pause = _pause(response.headers, attempt)
-            if (waited := waited + pause) > self.patience or attempt == _LIMITED_ATTEMPTS:
+            waited += pause
+            if waited > self.patience or attempt == _LIMITED_ATTEMPTS:
                 break
             say(f"GitHub's rate limit is reached; waiting {pause:.0f} s.")
             clock.sleep(pause)
@@ -126,9 +117,13 @@ class GitHub:
             raise Unavailable(f"No answer from {self.host}: {response.text}")
         if status == 401:
             raise GitHubError(f"{self.host} rejected gh's login. Run: gh auth login --hostname {self.host}")
-        kind = Unavailable if status >= 500 else NotFound if status == 404 else GitHubError
-        message = _message([_lenient(response)])
-        raise kind(f"GitHub answered {status} to {path.partition('?')[0]}. {message}".strip(), http=status)
+        explanation = _message([_lenient(response)])
+        message = f"GitHub answered {status} to {path.partition('?')[0]}. {explanation}".strip()
+        if status >= 500:
+            raise Unavailable(message, http=status)
+        if status == 404:
+            raise NotFound(message, http=status)
+        raise GitHubError(message, http=status)
 
 
 def ensure(what: str, done: Callable[[], T | None], write: Callable[[], object]) -> T:
@@ -181,10 +176,12 @@ def cursor(connection: Json | None, previous: str | None = None) -> str | None:
 
 def error_for(errors: list[Json]) -> GitHubError:
     kinds = {error.get("type") for error in errors}
-    message = _message(errors)
-    vague = kinds & {"SERVICE_UNAVAILABLE", "INTERNAL"} or "something went wrong" in message.lower()
-    kind = NotFound if kinds == {"NOT_FOUND"} else Unavailable if vague else GitHubError
-    return kind(f"GitHub: {message}")
+    message = f"GitHub: {_message(errors)}"
+    if kinds == {"NOT_FOUND"}:
+        return NotFound(message)
+    if kinds & {"SERVICE_UNAVAILABLE", "INTERNAL"} or "something went wrong" in message.lower():
+        return Unavailable(message)
+    return GitHubError(message)
 
 
 def _whole(data: Json, errors: list[Json]) -> Json:

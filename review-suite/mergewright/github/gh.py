@@ -43,7 +43,8 @@ def _send(
 ) -> Response:
     # The body goes as JSON: gh's own fields would turn a branch named 123 into a number.
     argv = ["gh", "api", "--include", "--hostname", host, "--method", method, path]
-    argv += [] if body is None else ["--input", "-"]
+    if body is not None:
+        argv += ["--input", "-"]
     env = {name: value for name, value in os.environ.items() if name not in _DECORATING} | _ENV
     run = partial(process.run, cwd=Path(), env=env, timeout=_SECONDS, limit=limit, errors=errors)
     done = run(argv, stdin=json.dumps(body))
@@ -56,6 +57,10 @@ def _send(
         raise Blocked(f"gh is not logged in to {host}. Run: gh auth login --hostname {host}")
     if done.ending == "oversized":
         raise Blocked(f"GitHub's reply to {path} is larger than {limit // 1_000_000} MB.")
+    return _response(done, path)
+
+
+def _response(done: process.Result, path: str) -> Response:
     head, *rest = re.split(r"\r?\n\r?\n", done.out, maxsplit=1)
     status = re.match(r"HTTP/\S+ (\d{3})", head)
     cut_short = not done.ok and path != "graphql" and status and status[1].startswith("2")

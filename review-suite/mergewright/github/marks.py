@@ -1,24 +1,38 @@
 """Knowing our own writes. A login cannot tell us: the user writes under the same one."""
 
 import re
+from enum import StrEnum
 from typing import NamedTuple
 
 from mergewright.files import Json
-from mergewright.text import digest, plain
+from mergewright.text import clip, digest, plain
 
 FIELDS = "body authorAssociation viewerDidAuthor"  # what `read` needs of a comment or a review
 INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
+MAX_BODY = 65_000  # GitHub takes 65,536 characters
 _MARK = re.compile(r"<!-- mergewright (\w+) (\S+) (\w+) -->")
 
 
+class MarkKind(StrEnum):
+    NOTE = "note"
+    REPLY = "reply"  # to feedback
+    REVIEW = "review"
+    FINDINGS = "findings"  # a review whose body asks for changes, which babysit-pr takes up as feedback
+
+
 class Mark(NamedTuple):
-    kind: str
+    kind: str  # a `MarkKind`, unless a newer mergewright wrote it
     key: str
 
 
 def readable(text: str) -> str:
     """As it will read back. gh rewrites control characters, and also text that spells one as JSON does."""
     return re.sub(r"(?i)\\(?=u00[0189][0-9a-f])", "\\\\\u200b", plain(text)).strip()
+
+
+def fitted(text: str) -> str:
+    """Readable, and short enough for a body with a mark."""
+    return clip(readable(text), MAX_BODY)
 
 
 def sign(body: str, kind: str, key: str) -> str:
@@ -29,10 +43,14 @@ def sign(body: str, kind: str, key: str) -> str:
 
 def read(comment: Json) -> Mark | None:
     """None for a comment that someone has edited, that quotes ours, or that an outsider wrote."""
-    body, _, last = comment["body"].rstrip().rpartition("\n")
-    found = _MARK.fullmatch(last)
-    inside = comment["viewerDidAuthor"] or comment["authorAssociation"] in INSIDERS
-    return Mark(found[1], found[2]) if found and inside and found[3] == _seal(body) else None
+    if not (comment["viewerDidAuthor"] or comment["authorAssociation"] in INSIDERS):
+        return None
+    body, _, last_line = comment["body"].rstrip().rpartition("\n")
+    found = _MARK.fullmatch(last_line)
+    if not found:
+        return None
+    kind, key, seal = found.groups()
+    return Mark(kind, key) if seal == _seal(body) else None
 
 
 def _seal(body: str) -> str:

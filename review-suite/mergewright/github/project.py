@@ -17,8 +17,6 @@ _LINK = re.compile(r"(?P<project>.+?)(?:/(?:pull|issues)/|#)(?P<number>\d{1,9})(
 
 @dataclass(frozen=True)
 class Project:
-    """Plain fields, so `Project(**asdict(project))` carries it through a run's request."""
-
     host: str
     owner: str
     name: str
@@ -57,7 +55,8 @@ def parse(text: str, host: str = "") -> Project:
 def locate(repo: Repo | None, named: str | None = None) -> Project | None:
     """The named repository; else GH_REPO; else gh's default remote, origin or the first on GitHub."""
     known = list(_remotes(repo).values()) if repo else []
-    if named := named or os.environ.get("GH_REPO"):
+    named = named or os.environ.get("GH_REPO")
+    if named:
         project = parse(named)
         if not _is_github(project.host):
             raise Usage(
@@ -86,11 +85,18 @@ def numbered(text: str, repo: Repo | None, named: str | None = None) -> tuple[Pr
     return project, int(link["number"])
 
 
+def node_id(project: Project) -> str:
+    """GitHub's id for the repository. It fails if this login cannot read it."""
+    document = "query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { id } }"
+    return str(GitHub(project.host).query(document, **project.names)["repository"]["id"])
+
+
 def remote(repo: Repo, project: Project) -> str:
     """The name of the remote for a repository, or else its URL."""
     known = _remotes(repo)
-    if name := next((name for name, other in known.items() if other.key == project.key), None):
-        return name
+    for name, other in known.items():
+        if other.key == project.key:
+            return name
     if not known and repo.maybe("config", "remote.origin.url"):
         return "origin"  # a mirror, or a proxy
     # Spelled like a remote that works, so that the same key or login is used.

@@ -3,7 +3,8 @@
 from functools import cached_property
 from urllib.parse import quote
 
-from mergewright.github.api import PAGE, GitHubError, Unavailable
+from mergewright.github.api import PAGE
+from mergewright.github.errors import GitHubError, Unavailable
 from mergewright_pr import feedback
 from mergewright_pr.case import Case
 from mergewright_pr.feedback import Voice

@@ -6,7 +6,8 @@ from functools import partial
 from mergewright import files, redact
 from mergewright.errors import Blocked
 from mergewright.files import Json
-from mergewright.github.api import GitHubError, Unavailable, ensure
+from mergewright.github.api import ensure
+from mergewright.github.errors import GitHubError, Unavailable
 from mergewright.github.pulls import Pull
 from mergewright.text import clip, one_line, plain, tail
 from mergewright_pr import ci, ledger, query

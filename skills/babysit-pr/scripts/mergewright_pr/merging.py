@@ -7,7 +7,8 @@ from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github import clock, pulls
 from mergewright.github import project as projects
-from mergewright.github.api import GitHub, GitHubError, dig, ensure, nodes
+from mergewright.github.api import GitHub, dig, ensure, nodes
+from mergewright.github.errors import GitHubError
 from mergewright.github.pulls import Pull
 from mergewright.review import standing
 from mergewright.text import digest

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from mergewright import config
 from mergewright.files import Json
 from mergewright.github import marks, pulls
-from mergewright.github.api import PAGE, GitHub, NotFound, Unavailable, cursor, dig, error_for, nodes
+from mergewright.github.api import PAGE, GitHub, cursor, dig, error_for, nodes
+from mergewright.github.errors import NotFound, Unavailable
 from mergewright.github.project import Project
 
 _WRITING = f"id url isMinimized author {{ __typename login }} {marks.FIELDS}"

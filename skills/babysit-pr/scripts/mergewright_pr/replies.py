@@ -4,7 +4,7 @@ import re
 
 from mergewright import redact
 from mergewright.files import Json
-from mergewright.github import marks, pulls
+from mergewright.github import comments, marks
 from mergewright.github.api import dig, ensure
 from mergewright.text import clip, markdown, one_line
 from mergewright_pr import ledger
@@ -57,12 +57,12 @@ def _reply(case: Case, view: View, item: Item, disposition: Json) -> None:
     # A reply in a thread would vanish into the user's unsent review.
     drafting = any(review["state"] == "PENDING" for review in view.snapshot.reviews)
     if item.kind != "thread" or drafting:
-        pulls.comment(case.project, view.snapshot.pull.id, mark.key, f"On {item.url}\n\n{body}", kind="reply")
+        comments.post(case.project, view.snapshot.pull.id, mark, f"On {item.url}\n\n{body}")
         return
     fields = {"pullRequestReviewThreadId": item.node, "body": marks.sign(body, *mark)}
     ensure(
         f"reply to {item.url}",
-        lambda: pulls.marked(case.project, item.node, mark.key, "PullRequestReviewThread.comments"),
+        lambda: comments.find_marked(case.project, item.node, comments.Place.THREAD, mark.key),
         lambda: case.project.api.mutate("addPullRequestReviewThreadReply", **fields),
     )
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from mergewright.files import Json
-from mergewright.github.api import GitHub, GitHubError, NotFound, dig, nodes
+from mergewright.github.api import GitHub, dig, nodes
+from mergewright.github.errors import GitHubError, NotFound
 from mergewright.github.project import Project
 from mergewright.github.pulls import Pull
 from mergewright_pr import ci, query, rules

@@ -7,7 +7,8 @@ from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github import clock, pulls
-from mergewright.github.api import GitHubError, Unavailable, ensure
+from mergewright.github.api import ensure
+from mergewright.github.errors import GitHubError, Unavailable
 from mergewright.review import report as findings
 from mergewright.text import say
 from mergewright_pr import dependants, dropped, gate, ledger, merging, replies, report, triage, verdict

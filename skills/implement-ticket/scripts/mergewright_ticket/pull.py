@@ -193,7 +193,7 @@ class _Delivery:
         """Live, since the grants and a person's word decide the closing keyword."""
         pull = pulls.read(self.where, number)
         body = description.with_section(pull.body, description.section(self.job, self.candidate))
-        if pull.state != "OPEN" or body == pull.body:
+        if not pull.is_open or body == pull.body:
             return pull
         return pulls.edit(self.where, self.job.run.grants, number, body=body)
 

@@ -84,20 +84,18 @@ def _look(job: Job, where: Project) -> Earlier:
     assert job.order.remote
     own = pulls.find(where, job.branch)
     found = {pull.number: pull for pull in (*_linked(job, where), own) if pull}
-    opened = [pull for pull in found.values() if pull.state == "OPEN"]
+    opened = [pull for pull in found.values() if pull.is_open]
     if len(opened) > 1:
         raise Blocked(
             f"Ticket {job.ticket.id} has several open pull requests: {' '.join(p.url for p in opened)}"
         )
     if opened:
         return _adopt(job, where, opened[0])
-    merged = next((pull.url for pull in found.values() if pull.state == "MERGED"), None)
+    merged = next((pull.url for pull in found.values() if pull.is_merged), None)
     tip = remotes.tips(job.repo, job.order.remote, job.branch).get(job.branch)
-    spent = own is not None and own.state == "MERGED" and own.head == tip
+    spent = own is not None and own.is_merged and own.head == tip
     start = live_tip(job.repo, job.order.remote, job.branch) if tip and not spent else None
-    return Earlier(
-        job.branch, start or tip, start, merged, own.url if own and own.state == "CLOSED" else None
-    )
+    return Earlier(job.branch, start or tip, start, merged, own.url if own and own.is_closed else None)
 
 
 def _linked(job: Job, where: Project) -> list[Pull]:

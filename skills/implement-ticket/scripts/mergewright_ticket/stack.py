@@ -57,14 +57,14 @@ def is_published(job: Job, where: Project) -> bool:
     if remotes.tips(job.repo, job.order.remote, first):
         return True
     pull = pulls.find(where, first)
-    return pull is not None and pull.state == "MERGED"
+    return pull is not None and pull.is_merged
 
 
 def require_none_open(job: Job, where: Project) -> None:
     """One pull request must not double a stack that an earlier run published."""
     published = Stack(where, job.branch)
     mark = published.first_mark()
-    if mark and (urls := [pull.url for pull in published.pulls(mark).values() if pull.state == "OPEN"]):
+    if mark and (urls := [pull.url for pull in published.pulls(mark).values() if pull.is_open]):
         raise Blocked(
             f"Ticket {job.ticket.id} already has a stack: {' '.join(urls)}. "
             "Go on with the `carve` grant or with carve-changesets, or close those."

@@ -2,14 +2,14 @@
 
 import argparse
 from dataclasses import asdict
+from functools import partial
 
 from mergewright import checks, diffs, redact
 from mergewright.config import Config
 from mergewright.errors import Blocked, Usage
 from mergewright.files import Json
 from mergewright.git import Repo
-from mergewright.github import marks, pulls
-from mergewright.github.api import GitHubError, Unavailable, ensure
+from mergewright.github import marks, pulls, reviews
 from mergewright.github.project import Project
 from mergewright.review import report, request
 from mergewright.review.change import Change
@@ -24,7 +24,7 @@ def prepare(args: argparse.Namespace, repo: Repo) -> Start:
     if args.base or args.head or args.uncommitted:
         raise Usage("--pr names the base and the head, so it cannot go with --base, --head or --uncommitted.")
     project, pull = pulls.named(repo, args.pr, args.repo)
-    if pull.state != "OPEN" or not pull.base_tip:
+    if not pull.is_open or not pull.base_tip:
         raise Usage(f"{pull.url} is {pull.state.lower()}. Review its commits with --base and --head.")
     pulls.fetch(repo, project, pull)
     configured = checks.configured(Config(repo), pull.base_tip, args)
@@ -43,53 +43,36 @@ def post(run: Run, data: Json, result: Json) -> str:
         return "Nothing was posted."
     if not run.grants.has("post-review"):
         return f"Would post this on {pull.url}. That needs the user's `post-review` grant."
-
-    def posted() -> Json | None:
-        return pulls.marked(project, pull.id, head, "PullRequest.reviews")
-
-    def send(inline: bool) -> None:
-        run.grants.require("post-review", f"post a review on {pull.url}")
-        fields = {"pullRequestId": pull.id, "commitOID": head, "event": "COMMENT"}
-        project.api.mutate("addPullRequestReview", **fields, **_review(run.repo, result, inline))
-
-    def write() -> None:
-        try:
-            send(inline=True)
-        except Unavailable:
-            raise
-        except GitHubError:  # GitHub's diff can differ from ours, and one stray line refuses them all.
-            send(inline=False)
-
-    return f"Posted: {ensure(f'post a review on {pull.url}', posted, write)['url']}"
+    return f"Posted: {reviews.post(project, run.grants, pull, partial(_review, run.repo, result))}"
 
 
-def _review(repo: Repo, result: Json, inline: bool) -> Json:
+def _review(repo: Repo, result: Json, inline: bool) -> reviews.Draft:
     """Findings that gate go on their lines; the rest, and those outside the diff, go in the body."""
     changed = diffs.between(repo, result["base"], result["head"]) if inline else []
     threads, rest = [], []
     # Before any escaping, which would hide a secret from the patterns.
     for finding in redact.redact_all(result["findings"]):
         if gates(finding) and (place := _place(changed, finding)):
-            threads.append({**place, "body": _text(report.in_markdown(finding))})
+            threads.append(reviews.LineComment(*place, _text(report.in_markdown(finding))))
         elif gates(finding) or finding["status"] == "deferred":
             rest.append(finding)
     lines = [
         f"**Review of {result['head']}: {result['verdict'].replace('_', ' ')}.** {markdown(result['reason'])}"
     ]
     lines += map(report.in_markdown, rest)
-    # babysit-pr takes up a body marked `findings` as feedback.
-    kind = "findings" if any(map(gates, rest)) else "review"
-    return {"body": marks.sign(_text("\n\n".join(lines)), kind, result["head"]), "threads": threads}
+    kind = marks.MarkKind.FINDINGS if any(map(gates, rest)) else marks.MarkKind.REVIEW
+    return reviews.Draft(marks.sign(_text("\n\n".join(lines)), kind, result["head"]), threads)
 
 
-def _place(changed: list[diffs.FileDiff], finding: Json) -> Json | None:
+def _place(changed: list[diffs.FileDiff], finding: Json) -> tuple[str, int, bool] | None:
+    """A path and a line that the diff has, and whether the line is the base's."""
     for item in finding["evidence"]:
         old = item["side"] == "base"
         for file in (file for file in changed if item["path"] == (file.old_path if old else file.path)):
             for hunk in file.hunks:
                 start, size = (hunk.old_start, hunk.old_count) if old else (hunk.new_start, hunk.new_count)
                 if start <= item["line"] < start + size:
-                    return {"path": file.path, "line": item["line"], "side": "LEFT" if old else "RIGHT"}
+                    return file.path, item["line"], old
     return None
 
 

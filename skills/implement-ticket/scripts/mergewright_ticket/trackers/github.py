@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from mergewright.errors import Blocked, Usage
 from mergewright.files import Json
 from mergewright.git import Repo
-from mergewright.github import gh, marks, project, pulls
-from mergewright.github.api import PAGE, GitHub, NotFound, dig, ensure, nodes
+from mergewright.github import comments, gh, marks, project
+from mergewright.github.api import PAGE, GitHub, dig, ensure, nodes
+from mergewright.github.errors import NotFound
 from mergewright.github.project import Project
 from mergewright_ticket.trackers import names
 from mergewright_ticket.trackers.model import (
@@ -52,7 +53,7 @@ class GitHubTracker:
 
     def __init__(self, repo: Repo) -> None:
         self.repo, self.home = repo, project.locate(repo)
-        self.api: GitHub = (self.home or project.parse("any/repository")).api
+        self.api = GitHub((self.home or project.parse("any/repository")).host)
 
     def read(self, name: str) -> Ticket:
         node, home = self._issue(name)
@@ -95,7 +96,7 @@ class GitHubTracker:
         return Download(content, response.headers.get("content-type", ""))
 
     def comment_once(self, ticket: Ticket, key: str, text: str) -> None:
-        pulls.comment(self._locate(ticket.id)[0], ticket.key, key, text, on="Issue")
+        comments.note(self._locate(ticket.id)[0], ticket.key, key, text, comments.Place.ISSUE)
 
     def mark_done(self, ticket: Ticket) -> None:
         ensure(
