@@ -17,7 +17,7 @@ ABLATIONS: dict[str, dict[str, str | None]] = {
         f"{_KERNEL}/reproducers.md": None,
         f"{_KERNEL}/proof.py": "def attach(run, setup, base, head, findings): return findings",
     },
-    "no-related": {f"{_KERNEL}/related.py": "def find(*args, **options): return Related([], [])"},
+    "no-related": {f"{_KERNEL}/related/__init__.py": "def find(*args, **options): return Related([], [])"},
     "no-verifier": {"scripts/mergewright_review/verifier.py": "def settle(*args): return False"},
 }
 

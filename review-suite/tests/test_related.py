@@ -7,7 +7,9 @@ import pytest
 
 from mergewright import diffs
 from mergewright.git import Repo
-from mergewright.review import related, related_store, related_syntax
+from mergewright.review import related
+from mergewright.review.related import objects as related_store
+from mergewright.review.related import syntax as related_syntax
 from support.repos import GitRepo
 
 PRICE = "def net_price(item):\n    return item.cost\n"

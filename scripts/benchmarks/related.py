@@ -20,7 +20,9 @@ from pathlib import Path
 from mergewright import diffs
 from mergewright.diffs import FileDiff
 from mergewright.git import GitError, Repo
-from mergewright.review import kinds, related, related_store, related_syntax
+from mergewright.review import kinds, related
+from mergewright.review.related import objects as related_store
+from mergewright.review.related import syntax as related_syntax
 
 SOURCE = (
     ".py",

@@ -11,7 +11,8 @@ from mergewright.steps import verbs
 from mergewright.steps.model import Outcome
 from mergewright.steps.run import Run
 from mergewright.steps.workflow import Workflow
-from mergewright_carve import options, order, settings
+from mergewright_carve import settings
+from mergewright_carve.request import options, order
 
 SECTIONS = {"carve": settings.SECTION}
 
@@ -26,7 +27,7 @@ def build(app: App) -> None:
 
 def _add_plan_commands(app: App) -> None:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        return app.command(name, summary, _handler("plan_commands", name))
+        return app.command(name, summary, _handler("commands.on_plan", name))
 
     options.add_branch(command("inventory", "list every change with its hunk id"))
 
@@ -46,7 +47,7 @@ def _add_plan_commands(app: App) -> None:
 
 def _add_chain_commands(app: App) -> None:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        parser = app.command(name, summary, _handler("chain_commands", name))
+        parser = app.command(name, summary, _handler("commands.on_chain", name))
         options.add_source(parser)
         options.add_remote(parser)
         return parser

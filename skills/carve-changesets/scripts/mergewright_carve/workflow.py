@@ -9,13 +9,15 @@ from mergewright.review import report
 from mergewright.steps.model import Outcome
 from mergewright.steps.run import Run
 from mergewright.text import digest, one_line
-from mergewright_carve import chain as chains
-from mergewright_carve import claims, landing, planning, plans, reviewing, status, verify
-from mergewright_carve.create import create, spare_work
-from mergewright_carve.delivery import BeforeMerge, Delivery
-from mergewright_carve.inventory import Branch, tip_of
-from mergewright_carve.order import GRANTS, Order
-from mergewright_carve.stack import Mark, Stack, mark_of
+from mergewright_carve.chain import chains, status, verify
+from mergewright_carve.chain.create import create, spare_work
+from mergewright_carve.deliver import landing
+from mergewright_carve.deliver.delivery import BeforeMerge, Delivery
+from mergewright_carve.deliver.stack import Mark, Stack, mark_of
+from mergewright_carve.plan import claims, planning, plans
+from mergewright_carve.plan.inventory import Branch, tip_of
+from mergewright_carve.request.order import GRANTS, Order
+from mergewright_carve.review import reviewing
 
 __all__ = ["GRANTS", "Order", "body", "carve"]
 

@@ -12,7 +12,7 @@ from mergewright.github.project import Project
 from mergewright.review import kinds
 from mergewright.steps.model import Outcome
 from mergewright_carve import settings, workflow
-from mergewright_carve.stack import Stack
+from mergewright_carve.deliver.stack import Stack
 from mergewright_ticket import audit, description, guards, landing, proof, trackers
 from mergewright_ticket.job import Job
 from mergewright_ticket.landing import Landing

@@ -1,0 +1,1 @@
+"""The commands that do one stage by hand, outside a run."""

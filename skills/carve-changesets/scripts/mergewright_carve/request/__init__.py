@@ -1,0 +1,1 @@
+"""What a carve is asked to do, and reading that from the command line."""

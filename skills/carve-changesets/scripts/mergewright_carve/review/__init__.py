@@ -1,0 +1,1 @@
+"""Stage 3: review each changeset, and restack those above a fix."""
