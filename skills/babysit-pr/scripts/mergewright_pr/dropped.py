@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
-from mergewright import commits, remotes
+from mergewright import merges, remotes
 from mergewright.git import GitError
 from mergewright.github import project as projects
 from mergewright_pr import feedback, ledger, reverts
@@ -98,6 +98,7 @@ def _has(case: Case, head: str, since: str, commit: str) -> bool:
         return True
     if {line[0] for line in repo.text("cherry", head, commit, since).splitlines()} == {"-"}:
         return True
-    # Applying it again must change nothing. The stand-in's parent makes `since` the merge base.
-    tree = repo.tree(head)
-    return repo.maybe("merge-tree", "--write-tree", commits.scratch(repo, tree, since), commit) == tree
+    try:
+        return merges.contains(repo, head, commit, since)
+    except GitError:
+        return False

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, replace
 
-from mergewright import commits
+from mergewright import merges
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.proof import comparison
@@ -71,10 +71,10 @@ def passes_on_the_base(job: Job, head: str, ledger: Ledger | None) -> bool:
     """Do the checks, and any evidence, pass on `head` merged with the base as it is now?"""
     repo, tip = job.repo, job.order.base_tip(job.repo)
     if not repo.is_ancestor(tip, head):
-        tree = repo.maybe("merge-tree", "--write-tree", tip, head)
-        if not tree:
+        merged = merges.trial(repo, tip, head)
+        if not merged:
             return False
-        head = commits.scratch(repo, tree, tip, head)
+        head = merged
     if comparison.judged(repo, job.order.checks, tip, head)["status"] == "failed":
         return False
     if not ledger or repo.tree(head) == repo.tree(ledger.commit):

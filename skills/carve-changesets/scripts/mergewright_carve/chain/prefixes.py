@@ -3,13 +3,12 @@
 import difflib
 import shlex
 
-from mergewright import checks, commits, files, process, trees
+from mergewright import checks, commits, files, merges, process, trees
 from mergewright.checks import Checks
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.text import clip, digest, fence, plain, tail
-from mergewright_carve.chain import merging
 from mergewright_carve.chain.chains import Chain
 
 
@@ -46,7 +45,7 @@ def _source_on_base(chain: Chain) -> str:
     for tip in chain.base_tips():
         taken = repo.merge_base(tip, chain.layers[-1].tip.oid)
         if (fork := repo.merge_base(taken, source)) != taken:
-            merge = merging.apply(repo, repo.tree(fork), repo.tree(taken), repo.tree(source))
+            merge = merges.apply(repo, repo.tree(fork), repo.tree(taken), repo.tree(source))
             source = source if merge.conflicts else commits.scratch(repo, merge.tree, source, taken)
     return source
 

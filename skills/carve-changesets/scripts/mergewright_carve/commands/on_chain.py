@@ -192,5 +192,5 @@ def _by_hand(resolved: bool, conflict: Conflict) -> str:
         f"{conflict.what}\nResolve {', '.join(paths)} in {folder}\n"
         "Then run `restack --continue`, with any other options as before.",
         worktree=str(folder),
-        conflicts=paths,
+        conflicts=list(paths),
     )

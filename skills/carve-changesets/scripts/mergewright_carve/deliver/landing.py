@@ -2,7 +2,7 @@
 
 import os
 
-from mergewright import remotes, worktrees
+from mergewright import merges, remotes, worktrees
 from mergewright.errors import Blocked
 from mergewright.git import Repo
 from mergewright.github import pulls
@@ -10,7 +10,7 @@ from mergewright.github.pulls import Pull
 from mergewright.grants import Grants
 from mergewright.remotes import Update
 from mergewright.text import say
-from mergewright_carve.chain import merging, refs
+from mergewright_carve.chain import refs
 from mergewright_carve.chain.chains import Chain
 from mergewright_carve.deliver.stack import Stack
 from mergewright_carve.review.conflicts import Resolver
@@ -66,7 +66,7 @@ def require_delivered(chain: Chain, stack: Stack, trunk: str, found: dict[int, P
     for pull in (pull for pull in merged if pull.base != trunk):
         pulls.fetch(repo, stack.project, pull)
         # It may have ridden in with the pull request below it.
-        if not any(merging.contains(repo, commit, pull.head) for commit in direct):
+        if not any(merges.contains(repo, commit, pull.head) for commit in direct):
             raise Blocked(
                 f"#{pull.number} was merged into {pull.base}, not {trunk}, so it is not delivered. If that "
                 f"is the base, name it with --base. Otherwise carve {pull.head[:12]} under a new branch name."
@@ -112,4 +112,4 @@ def _held(chain: Chain, stack: Stack, pull: Pull, branch: str, tip: str) -> bool
         return True
     # A fix that takes something out again shows only against what was published.
     shared = pull.head if refs.ever_held(repo, branch, pull.head) else repo.merge_base(pull.head, tip)
-    return merging.contains(repo, merged, tip) and merging.contains(repo, merged, tip, shared)
+    return merges.contains(repo, merged, tip) and merges.contains(repo, merged, tip, shared)

@@ -1,10 +1,10 @@
 """What other people pushed to a chain's branches: never overwritten, and taken in on request."""
 
-from mergewright import commits, remotes
+from mergewright import commits, merges, remotes
 from mergewright.errors import Blocked
 from mergewright.remotes import Update
 from mergewright.text import one_line
-from mergewright_carve.chain import merging, refs
+from mergewright_carve.chain import refs
 from mergewright_carve.chain.chains import Chain, Layer, identities, layer_at
 from mergewright_carve.review import conflicts
 from mergewright_carve.review.conflicts import Conflict, Resolver
@@ -64,7 +64,7 @@ def _known(chain: Chain, layer: Layer, live: dict[str, str]) -> bool:
             return False  # Theirs is on a newer base, which our push would undo.
     elif other.parent != live.get(f"{chain.source}-{layer.number - 1}"):
         return False
-    return _rebased(chain, layer, other) == (other.tip.tree, [])
+    return _rebased(chain, layer, other).cleanly_gives(other.tip.tree)
 
 
 def _joined(chain: Chain, layer: Layer, tip: str, resolve: Resolver) -> str:
@@ -84,7 +84,7 @@ def _joined(chain: Chain, layer: Layer, tip: str, resolve: Resolver) -> str:
         return tip
     top = layer.tip
     for fix in new:
-        merge = merging.apply(repo, commits.read(repo, fix.parents[0]).tree, fix.tree, top.tree)
+        merge = merges.apply(repo, commits.read(repo, fix.parents[0]).tree, fix.tree, top.tree)
         tree = merge.tree
         if merge.conflicts:
             what = (
@@ -105,10 +105,11 @@ def _superseded(chain: Chain, layer: Layer, other: Layer) -> bool:
     tracking = f"refs/remotes/{chain.remote}/{layer.branch}"
     if layer.tip.oid in (chain.repo.maybe("rev-list", "--walk-reflogs", tracking, "--") or "").split():
         return True
-    return _rebased(chain, layer, other) in [(commit.tree, []) for commit in (other.own, *other.fixes)]
+    ours = _rebased(chain, layer, other)
+    return any(ours.cleanly_gives(commit.tree) for commit in (other.own, *other.fixes))
 
 
-def _rebased(chain: Chain, layer: Layer, other: Layer) -> merging.Merge:
+def _rebased(chain: Chain, layer: Layer, other: Layer) -> merges.Merge:
     """Our changeset and its fixes, made on what theirs starts from."""
     before, onto = (commits.read(chain.repo, one.parent).tree for one in (layer, other))
-    return merging.apply(chain.repo, before, layer.tip.tree, onto)
+    return merges.apply(chain.repo, before, layer.tip.tree, onto)

@@ -10,9 +10,9 @@ from mergewright.config import Config
 from mergewright.errors import Invalid
 from mergewright.git import Repo
 from mergewright.grants import Grants
+from mergewright.merges import Merge
 from mergewright.text import digest, slug
 from mergewright_carve.chain.chains import Chain
-from mergewright_carve.chain.merging import Merge
 
 _RESOLVED = "Resolve a conflict"
 _MARKER = re.compile(rb"(?m)^(?:<{7}|\|{7}|>{7}) [0-9a-f]{7}")

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
-from mergewright import commits, diffs
+from mergewright import commits, diffs, merges
 from mergewright.commits import Commit
 from mergewright.errors import Blocked
 from mergewright.git import Repo
+from mergewright.merges import Merge
 from mergewright.text import one_line
-from mergewright_carve.chain import merging, refs, verify
+from mergewright_carve.chain import refs, verify
 from mergewright_carve.chain.chains import Chain, Layer, Stamp, identities
-from mergewright_carve.chain.merging import Merge
 from mergewright_carve.plan import trees as build
 from mergewright_carve.plan.inventory import File
 from mergewright_carve.review import conflicts
@@ -45,7 +45,7 @@ def landed_in(chain: Chain, base: str) -> int:
     intact = commits.read(chain.repo, bottom.parent).tree == bottom.stamp.before
     ends = [(bottom.number - 1, bottom.parent)] * intact
     ends += [(layer.number, layer.tip.oid) for layer in chain.layers]
-    held = (number for number, commit in reversed(ends) if merging.contains(chain.repo, base, commit))
+    held = (number for number, commit in reversed(ends) if merges.contains(chain.repo, base, commit))
     return max(next(held, 0), chain.landed)
 
 
@@ -104,14 +104,15 @@ class _Restack:
         sealed = [*(layer.stamp.before for layer in layers), expected]
         now = [start.tree, *(layer.tip.tree for layer in layers)]
         for before, after in zip(sealed, now, strict=True):
-            expected, clashing = merging.apply(self.repo, before, after, expected)
-            doubtful.update(clashing)
+            merge = merges.apply(self.repo, before, after, expected)
+            expected = merge.tree
+            doubtful.update(merge.conflicts)
         differing = sorted((diffs.paths(self.repo, end.tree, expected) | doubtful) - self.by_hand)
         if not differing:
             return end.oid
         what = "After restacking, the chain's end (HEAD^) is not the source plus its fixes (these files)."
         tree = self.resolve(
-            Conflict(self.chain, what, Merge(self._take(end, expected, differing), differing), end.oid)
+            Conflict(self.chain, what, Merge(self._take(end, expected, differing), tuple(differing)), end.oid)
         )
         if tree == end.tree:
             return end.oid
@@ -124,7 +125,7 @@ class _Restack:
 
     def _pick(self, layer: Layer, commit: Commit, below: Commit) -> tuple[str, set[str]]:
         """The commit's change made on `below`, and the paths that were resolved by hand."""
-        merge = merging.apply(self.repo, self._tree_below(commit), commit.tree, below.tree)
+        merge = merges.apply(self.repo, self._tree_below(commit), commit.tree, below.tree)
         if not merge.conflicts:
             return merge.tree, set()
         what = f"Commit {commit.oid} of changeset {layer.number} conflicts with what is now below it (HEAD^)."
@@ -143,7 +144,7 @@ class _Restack:
                 f"{layer.branch} was rewritten elsewhere, and this clone lacks the trees that it was proven "
                 "with. Restack in the clone that last published it."
             )
-        merge = merging.apply(self.repo, stamp.before, stamp.after, below)
+        merge = merges.apply(self.repo, stamp.before, stamp.after, below)
         return {*merge.conflicts, *diffs.paths(self.repo, merge.tree, layer.own.tree)}
 
     def _tree_below(self, commit: Commit) -> str:
