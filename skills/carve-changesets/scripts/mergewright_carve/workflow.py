@@ -1,42 +1,43 @@
 """Carving, top to bottom. implement-ticket embeds `carve`."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from mergewright.codec import UNTYPED
 from mergewright.files import Json
 from mergewright.github.pulls import Pull
-from mergewright.review import report
 from mergewright.steps.model import Outcome
 from mergewright.steps.run import Run
-from mergewright.text import digest, one_line
+from mergewright.text import digest
 from mergewright_carve.chain import chains, status, verify
 from mergewright_carve.chain.create import create, spare_work
+from mergewright_carve.chain.verify import Verified
 from mergewright_carve.deliver import landing
 from mergewright_carve.deliver.delivery import BeforeMerge, Delivery
+from mergewright_carve.deliver.endings import ChainReady, Delivered, DeliveredPull, Ending, PlanReady, Reviews
 from mergewright_carve.deliver.stack import Mark, Stack, mark_of
 from mergewright_carve.plan import claims, planning, plans
 from mergewright_carve.plan.inventory import Branch, tip_of
 from mergewright_carve.request.order import GRANTS, Order
 from mergewright_carve.review import reviewing
 
-__all__ = ["GRANTS", "Order", "body", "carve"]
+__all__ = ["GRANTS", "Delivered", "Order", "body", "carve"]
 
 
 def body(run: Run, request: Json) -> Outcome:
     # Starting a finished run again keeps its reviews, and looks at everything else afresh.
-    return carve(run, Order.load(request["order"]), turn=run.state.restarts)
+    return carve(run, Order.load(request["order"]), turn=run.state.restarts).outcome()
 
 
-def carve(run: Run, order: Order, before_merge: BeforeMerge | None = None, turn: int = 0) -> Outcome:
-    """Ends `plan_ready`, `chain_ready`, `prs_open` or `all_merged`, or raises `Blocked`."""
+def carve(run: Run, order: Order, before_merge: BeforeMerge | None = None, turn: int = 0) -> Ending:
+    """Go as far as `order.until`, or raise `Blocked`."""
     source = chains.source_tip(run.repo, order.source, order.remote)
     # What was concluded of another source or base, or under other checks, is not replayed.
     asked = [source, order.trunk, order.plan, order.checks.setup, order.checks.commands]
     name = f"{order.until}-{turn}-{digest(asked, 6)}"
-    return Outcome(**run.once(name, UNTYPED, lambda: asdict(_carve(run, order, before_merge, name))))
+    return run.once(name, Ending, lambda: _carve(run, order, before_merge, name))
 
 
-def _carve(run: Run, order: Order, before_merge: BeforeMerge | None, name: str) -> Outcome:
+def _carve(run: Run, order: Order, before_merge: BeforeMerge | None, name: str) -> Ending:
     if order.until == "plan":
         return _plan_ready(run, order)
     stack = Stack.find(run.repo, order.source, order.remote) if order.until != "chain" else None
@@ -85,53 +86,37 @@ def _review(run: Run, order: Order, stack: Stack | None) -> None:
     reviewing.compared(run, order, reviewing.reviewed(run, order, chain))
 
 
-def _plan_ready(run: Run, order: Order) -> Outcome:
+def _plan_ready(run: Run, order: Order) -> PlanReady:
     plan = planning.planned(run, order)
     changesets = claims.resolve(plan, Branch.find(run.repo, order.base, order.source).files())
     path = plans.save(plans.folder(run.repo, order.source) / "plan.json", plan)
-    data = {"plan": str(path), "changesets": [changeset.summary() for changeset in changesets]}
-    lines = [plans.table(changesets), _checked(order), f"To build it, start again with --plan {path}"]
-    return Outcome("plan_ready", "\n".join(lines), data)
+    return PlanReady(path, plans.summaries(changesets), checked=bool(order.checks.commands))
 
 
-def _chain_ready(run: Run, order: Order) -> Outcome:
+def _chain_ready(run: Run, order: Order) -> ChainReady:
     chain = chains.load(run.repo, order.source, order.remote)
-    notes, data = _of_reviews(run, chain.stamp.total)
-    lines = [status.drawing(chain, {}), verify.claim(chain), _checked(order), *notes]
-    return Outcome(
-        "chain_ready", "\n".join(lines), verify.facts(chain) | data | {"prs": [], "urls": [], "merged": None}
-    )
+    reviews = _reviews(run, chain.stamp.total)
+    return ChainReady(Verified.of(chain), status.drawing(chain, {}), bool(order.checks.commands), reviews)
 
 
-def _delivered(run: Run, order: Order, found: dict[int, Pull]) -> Outcome:
-    chain, last = chains.read(run.repo, order.source, order.remote), found[max(found)]
-    notes, data = _of_reviews(run, max(found))
-    done = last.state == "MERGED"
-    data |= {"branches": [], "head": last.head} if done else verify.facts(chain)
-    data |= {
-        "prs": [pull.number for pull in found.values()],
-        "urls": [pull.url for pull in found.values()],
-        "merged": last.merge_commit,
-    }
-    lines = [
-        f"{number}. {'merged' if pull.state == 'MERGED' else 'ready'}: {pull.url} {one_line(pull.title)}"
+def _delivered(run: Run, order: Order, found: dict[int, Pull]) -> Delivered:
+    pulls = [
+        DeliveredPull(number, pull.number, pull.url, pull.title, merged=pull.state == "MERGED")
         for number, pull in found.items()
     ]
-    lines += [] if done else [verify.claim(chain)]
-    return Outcome("all_merged" if done else "prs_open", "\n".join([*lines, *notes]), data)
+    last = found[max(found)]
+    reviews = _reviews(run, max(found))
+    if last.state == "MERGED":
+        return Delivered(pulls, last.head, last.merge_commit, None, reviews)
+    remaining = Verified.of(chains.read(run.repo, order.source, order.remote))
+    return Delivered(pulls, remaining.head, last.merge_commit, remaining, reviews)
 
 
-def _of_reviews(run: Run, total: int) -> tuple[list[str], Json]:
+def _reviews(run: Run, total: int) -> Reviews:
     reviews = [review for number in range(1, total + 1) if (review := reviewing.latest(run, number))]
     deferred = [
         {**finding, "id": f"{review['head'][:8]} {finding['id']}"}
         for review in reviews
         for finding in review["deferred"]
     ]
-    attested = any(review["attested"] for review in reviews)
-    notes = ["The reviewers were the host's subagents, so their independence is only attested."] * attested
-    return [*notes, *report.listing(deferred)], {"attested": attested, "deferred": deferred}
-
-
-def _checked(order: Order) -> str:
-    return "Every prefix passes the checks." if order.checks.commands else "No checks were run, as you asked."
+    return Reviews(any(review["attested"] for review in reviews), deferred)

@@ -10,7 +10,6 @@ from mergewright.files import Json
 from mergewright.github import pulls
 from mergewright.github.project import Project
 from mergewright.review import kinds
-from mergewright.steps.model import Outcome
 from mergewright_carve import settings, workflow
 from mergewright_carve.deliver.stack import Stack
 from mergewright_ticket import audit, description, guards, landing, proof, trackers
@@ -86,24 +85,23 @@ def land(job: Job, where: Project, candidate: Candidate) -> Landing:
         reopening.require_unchanged(job)
         job.require_on_the_base(candidate.head)
         carved = _carve(job, where, candidate, "prs", turn)
-        candidate = _proven_at(job, candidate, carved.data["head"])
+        candidate = _proven_at(job, candidate, carved.head)
     if job.run.recall("merging") or "merge" in job.run.grants.names:
         candidate = Candidate.load(job.run.once("merging", UNTYPED, candidate.json))
         carved = _carve(job, where, candidate, "merged", turn)
     else:
         job.run.once(f"stack-ready-{turn}", UNTYPED, lambda: True)
-    data = carved.data
     candidate = replace(
         candidate,
-        attested=candidate.attested or data["attested"],
-        deferred=candidate.deferred + data["deferred"],
+        attested=candidate.attested or carved.reviews.attested,
+        deferred=candidate.deferred + carved.reviews.deferred,
     )
     return Landing(
-        "merged" if data["merged"] else "ready_prs", candidate, data["merged"], data["prs"], data["urls"]
+        "merged" if carved.merged else "ready_prs", candidate, carved.merged, carved.prs, carved.urls
     )
 
 
-def _carve(job: Job, where: Project, candidate: Candidate, until: str, turn: int) -> Outcome:
+def _carve(job: Job, where: Project, candidate: Candidate, until: str, turn: int) -> workflow.Delivered:
     assert job.order.remote
 
     def gate(number: int, total: int, head: str) -> None:
@@ -129,7 +127,9 @@ def _carve(job: Job, where: Project, candidate: Candidate, until: str, turn: int
         remote=job.order.remote,
         max_lines=min(_limit(job), settings.max_lines(job.run.config)),
     )
-    return workflow.carve(job.run.scope("carve"), order, before_merge=gate, turn=turn)
+    carved = workflow.carve(job.run.scope("carve"), order, before_merge=gate, turn=turn)
+    assert isinstance(carved, workflow.Delivered)
+    return carved
 
 
 def _proven_at(job: Job, candidate: Candidate, head: str) -> Candidate:

@@ -1,6 +1,7 @@
 """Is a chain still the one that was proven? Reads only."""
 
 from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 
 from mergewright import commits, shapes
 from mergewright.errors import Blocked
@@ -9,33 +10,117 @@ from mergewright.text import count, one_line
 from mergewright_carve.chain.chains import Chain, source_tip
 
 
-def faults(chain: Chain, landed: int) -> Iterator[str]:
-    """What a restack cannot mend."""
-    stamp = chain.stamp
+@dataclass(frozen=True)
+class Fix:
+    branch: str
+    commit: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Verified:
+    """How a chain's end relates to its source."""
+
+    source: str
+    base: str
+    branches: list[str]
+    head: str
+    equals_source: bool
+    landed: int
+    fixes: list[Fix]
+    edited: list[str]  # paths that were amended or had conflicts
+    source_commit: str
+    start: str  # the commit below the lowest branch
+
+    @classmethod
+    def of(cls, chain: Chain) -> "Verified":
+        end = chain.layers[-1].tip
+        fixes = [
+            Fix(layer.branch, fix.oid, one_line(fix.subject)) for layer in chain.layers for fix in layer.fixes
+        ]
+        return cls(
+            source=chain.source,
+            base=chain.stamp.base,
+            branches=[layer.branch for layer in chain.layers],
+            head=end.oid,
+            equals_source=end.tree == chain.stamp.source_tree,
+            landed=chain.landed,
+            fixes=fixes,
+            edited=sorted({path for layer in chain.layers for path in layer.stamp.edited}),
+            source_commit=chain.stamp.source_commit,
+            start=chain.layers[0].parent,
+        )
+
+    def json(self) -> Json:
+        data = asdict(self)
+        del data["source_commit"], data["start"]  # only `claim` names these
+        return data
+
+    def claim(self) -> str:
+        """What is proven, provided that the chain has no problems."""
+        source = f"{self.source} ({self.source_commit[:8]})"
+        if self.equals_source:
+            return f"The chain ends in exactly the tree of {source}."
+        added = []
+        if self.fixes:
+            added.append(count(len(self.fixes), "fix commit"))
+        if self.edited:
+            added.append(f"edits by hand to {', '.join(self.edited)}")
+        plus = f" plus {' and '.join(added)}" if added else ""
+        return f"The chain ends in {source}{plus}, on the base as it was at {self.start[:8]}."
+
+
+def problems(chain: Chain) -> list[str]:
+    return faults(chain, chain.landed) + drift(chain)
+
+
+def refuse(chain: Chain, found: list[str]) -> None:
+    """Raise `Blocked` if any problems were found."""
+    if found:
+        heading = f"The chain of {chain.source} is not proven"
+        raise Blocked(shapes.problem_list(heading, found), problems=found)
+
+
+def faults(chain: Chain, landed: int) -> list[str]:
+    """The problems that a restack cannot mend."""
     if len({layer.stamp.carving for layer in chain.layers}) > 1:
-        yield "its branches come from different plans; run `create` again"
-        return
-    present = {layer.number for layer in chain.layers}
-    for number in range(landed + 1, stamp.total + 1):
-        name = f"{chain.source}-{number}"
-        if name in chain.others:
-            yield f"{name} does not hold changeset {number}; to reorder, edit the plan and run `create`"
-        elif number not in present:
-            yield f"{name} is missing; if it was merged, run `restack`"
+        return ["its branches come from different plans; run `create` again"]
+    found = list(_missing_changesets(chain, landed))
     if source_moved(chain):
-        yield f"{chain.source} has moved on from {stamp.source_commit[:12]}; carve it again"
+        found.append(f"{chain.source} has moved on from {chain.stamp.source_commit[:12]}; carve it again")
+    return found
+
+
+def drift(chain: Chain) -> list[str]:
+    """What has moved since the last proof. A restack proves it again."""
+    found = list(_moved_layers(chain))
+    bottom = chain.layers[0]
+    if bottom.number == chain.landed + 1 and not chain.in_base(bottom.parent):
+        advice = "fetch it, or run `restack --onto-base`"
+        found.append(f"{bottom.branch} starts outside {chain.stamp.base}; {advice}")
+    return found
 
 
 def source_moved(chain: Chain) -> bool:
-    repo, source = chain.repo, source_tip(chain.repo, chain.source, chain.remote)
+    repo = chain.repo
+    source = source_tip(repo, chain.source, chain.remote)
     if not source or commits.read(repo, source).tree == chain.stamp.source_tree:
         return False
     # A remote copy that is merely behind what was carved says nothing.
     return bool(repo.tip(chain.source)) or repo.is_ancestor(chain.stamp.source_commit, source)
 
 
-def drift(chain: Chain) -> Iterator[str]:
-    """What has moved since the last proof. A restack proves it again."""
+def _missing_changesets(chain: Chain, landed: int) -> Iterator[str]:
+    present = {layer.number for layer in chain.layers}
+    for number in range(landed + 1, chain.stamp.total + 1):
+        name = f"{chain.source}-{number}"
+        if name in chain.others:
+            yield f"{name} does not hold changeset {number}; to reorder, edit the plan and run `create`"
+        elif number not in present:
+            yield f"{name} is missing; if it was merged, run `restack`"
+
+
+def _moved_layers(chain: Chain) -> Iterator[str]:
     below = None
     for layer in chain.layers:
         sealed = (layer.stamp.before, layer.stamp.after)
@@ -44,46 +129,3 @@ def drift(chain: Chain) -> Iterator[str]:
         elif (commits.read(chain.repo, layer.parent).tree, layer.own.tree) != sealed:
             yield f"{layer.branch} was amended or rebased; run `restack`"
         below = layer
-    bottom = chain.layers[0]
-    if bottom.number == chain.landed + 1 and not chain.in_base(bottom.parent):
-        yield f"{bottom.branch} starts outside {chain.stamp.base}; fetch it, or run `restack --onto-base`"
-
-
-def problems(chain: Chain) -> list[str]:
-    return [*faults(chain, chain.landed), *drift(chain)]
-
-
-def refuse(chain: Chain, found: list[str]) -> None:
-    if found:
-        raise Blocked(
-            shapes.problem_list(f"The chain of {chain.source} is not proven", found), problems=found
-        )
-
-
-def facts(chain: Chain) -> Json:
-    end = chain.layers[-1].tip
-    return {
-        "source": chain.source,
-        "base": chain.stamp.base,
-        "branches": [layer.branch for layer in chain.layers],
-        "head": end.oid,
-        "equals_source": end.tree == chain.stamp.source_tree,
-        "landed": chain.landed,
-        "fixes": [
-            {"branch": layer.branch, "commit": fix.oid, "subject": one_line(fix.subject)}
-            for layer in chain.layers
-            for fix in layer.fixes
-        ],
-        "edited": sorted({path for layer in chain.layers for path in layer.stamp.edited}),
-    }
-
-
-def claim(chain: Chain) -> str:
-    """What is proven of a chain that has no problems."""
-    found, source = facts(chain), f"{chain.source} ({chain.stamp.source_commit[:8]})"
-    if found["equals_source"]:
-        return f"The chain ends in exactly the tree of {source}."
-    added = [count(len(found["fixes"]), "fix commit")] if found["fixes"] else []
-    added += [f"edits by hand to {', '.join(found['edited'])}"] if found["edited"] else []
-    plus = f" plus {' and '.join(added)}" if added else ""
-    return f"The chain ends in {source}{plus}, on the base as it was at {chain.layers[0].parent[:8]}."

@@ -18,6 +18,7 @@ from mergewright_carve.chain import chains, prefixes, refs
 from mergewright_carve.chain import status as drawing
 from mergewright_carve.chain import verify as verifying
 from mergewright_carve.chain.chains import Chain
+from mergewright_carve.chain.verify import Verified
 from mergewright_carve.deliver import landing, theirs
 from mergewright_carve.deliver import publish as publishing
 from mergewright_carve.deliver.stack import Stack, mark_of
@@ -117,7 +118,7 @@ def undo(args: argparse.Namespace) -> Output:
 
 def publish(args: argparse.Namespace) -> Output:
     def prove(chain: Chain) -> Chain:
-        verifying.refuse(chain, list(verifying.faults(chain, chain.landed)) or list(verifying.drift(chain)))
+        verifying.refuse(chain, verifying.faults(chain, chain.landed) or verifying.drift(chain))
         if failure := _failure(args, chain):
             raise Blocked(f"{failure}\nNothing was published.")
         return chain
@@ -142,9 +143,11 @@ def _load(args: argparse.Namespace) -> Chain:
 
 def _verdict(chain: Chain) -> Output:
     problems = verifying.problems(chain)
-    text = shapes.problem_list("The chain is not proven", problems) if problems else verifying.claim(chain)
+    text = (
+        shapes.problem_list("The chain is not proven", problems) if problems else Verified.of(chain).claim()
+    )
     return Output(
-        text, verifying.facts(chain) | {"valid": not problems, "problems": problems}, int(bool(problems))
+        text, Verified.of(chain).json() | {"valid": not problems, "problems": problems}, int(bool(problems))
     )
 
 

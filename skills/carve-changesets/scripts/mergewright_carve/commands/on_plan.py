@@ -1,6 +1,7 @@
 """The commands that work on a plan: inventory, plan, repair and create."""
 
 import argparse
+from dataclasses import asdict
 
 from mergewright import checks, files
 from mergewright.cli import Output
@@ -11,6 +12,7 @@ from mergewright.text import count
 from mergewright_carve import settings
 from mergewright_carve.chain import chains as chain
 from mergewright_carve.chain import verify
+from mergewright_carve.chain.verify import Verified
 from mergewright_carve.plan import claims, listing, plans
 from mergewright_carve.plan.inventory import Branch, tip_of
 
@@ -30,13 +32,13 @@ def plan(args: argparse.Namespace) -> Output:
     )
     path = plans.save(args.out.absolute() if args.out else folder / "plan.json", plans.of(branch, changesets))
     listed = files.write(folder / "inventory.txt", listing.text(listing.rows(found)) + "\n")
-    lines = [plans.table(changesets)]
+    lines = [plans.table(plans.summaries(changesets))]
     if len(changesets) < (args.changesets or 0):
         lines.append(
             f"The changes hold together in {count(len(changesets), 'group')}; use `lines` to cut finer."
         )
     lines += [f"Plan: {path}", f"Hunk ids: {listed}"]
-    summaries = [changeset.summary() for changeset in changesets]
+    summaries = [asdict(summary) for summary in plans.summaries(changesets)]
     return Output("\n".join(lines), {"plan": str(path), "inventory": str(listed), "changesets": summaries})
 
 
@@ -51,12 +53,12 @@ def repair(args: argparse.Namespace) -> Output:
     path = args.plan.absolute()
     if work.notes:
         path = plans.save(plans.folder(repo, branch.source) / "repaired.json", plans.of(branch, changesets))
-    summaries = [changeset.summary() for changeset in changesets]
+    summaries = [asdict(summary) for summary in plans.summaries(changesets)]
     data = {"plan": str(path), "repaired": bool(work.notes), "moves": work.notes, "changesets": summaries}
     ending = f"Every prefix of {'the repaired plan passes' if work.notes else 'this plan passes'}: {path}"
     ending = ending if work.checks.commands else "No checks were run, as you asked."
     return Output(
-        "\n".join([*work.notes, plans.table(changesets), ending]),
+        "\n".join([*work.notes, plans.table(plans.summaries(changesets)), ending]),
         data | {"runs": work.runs, "flaky": work.flaky},
     )
 
@@ -67,7 +69,7 @@ def create(args: argparse.Namespace) -> Output:
     made = create(Repo.find(), plans.opened(args.plan), args.remote, args.discard_fixes)
     verify.refuse(made, verify.problems(made))
     lines = [f"{layer.branch}  {layer.tip.oid[:8]}  {layer.own.subject}" for layer in made.layers]
-    return Output("\n".join([*lines, verify.claim(made)]), verify.facts(made))
+    return Output("\n".join([*lines, Verified.of(made).claim()]), Verified.of(made).json())
 
 
 def _branch(args: argparse.Namespace, repo: Repo) -> Branch:

@@ -142,7 +142,7 @@ class Delivery:
 
     def _before_merge(self, number: int, pull: Pull) -> None:
         chain = self._chain()
-        verify.refuse(chain, list(verify.faults(chain, chain.landed)))
+        verify.refuse(chain, verify.faults(chain, chain.landed))
         bottom = chain.layers[0]
         if bottom.number != number or pull.base != chain.trunk:
             raise Blocked(

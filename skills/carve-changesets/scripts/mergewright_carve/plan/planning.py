@@ -68,7 +68,7 @@ def _edited(run: Run, order: Order, branch: Branch, plan: Json, name: str, note:
         found = branch.files()
         files.write(folder / "inventory.txt", listing.text(listing.rows(found)) + "\n")
         files.save(path, {key: value for key, value in plan.items() if key != "format"})
-        return plans.table(claims.resolve(plan, found))
+        return plans.table(plans.summaries(claims.resolve(plan, found)))
 
     def check(_: Json) -> Json:
         try:

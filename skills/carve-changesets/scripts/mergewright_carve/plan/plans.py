@@ -37,9 +37,19 @@ class Changeset:
     description: str
     pieces: list[Piece]
 
-    def summary(self) -> Json:
-        lines = sum(piece.size for piece in self.pieces)
-        return {"title": self.title, "files": len(by_file(self.pieces)), "lines": lines}
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    files: int
+    lines: int
+
+
+def summaries(changesets: list[Changeset]) -> list[Summary]:
+    return [
+        Summary(one.title, len(by_file(one.pieces)), sum(piece.size for piece in one.pieces))
+        for one in changesets
+    ]
 
 
 def read(path: Path) -> Json:
@@ -86,10 +96,9 @@ def save(path: Path, plan: Json) -> Path:
     return path
 
 
-def table(changesets: list[Changeset]) -> str:
-    rows = (changeset.summary() for changeset in changesets)
+def table(rows: list[Summary]) -> str:
     return "\n".join(
-        f"{number:3}. {one_line(row['title'])} ({count(row['files'], 'file')}, {count(row['lines'], 'line')})"
+        f"{number:3}. {one_line(row.title)} ({count(row.files, 'file')}, {count(row.lines, 'line')})"
         for number, row in enumerate(rows, 1)
     )
 

@@ -19,7 +19,7 @@ from mergewright_carve.review.conflicts import Conflict, Resolver
 def restack(chain: Chain, resolve: Resolver, onto: str | None = None, landed: int = 0) -> Chain:
     """`onto` is a commit of the base that holds the first `landed` changesets. Refs move at the end."""
     landed = max(landed, chain.landed)
-    verify.refuse(chain, list(verify.faults(chain, landed)))
+    verify.refuse(chain, verify.faults(chain, landed))
     layers = [layer for layer in refs.adopt(chain).layers if layer.number > landed]
     for layer in layers:
         _spare_inserted(chain, layer, onto)
