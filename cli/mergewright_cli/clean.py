@@ -5,11 +5,12 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 
-from mergewright import shapes, trees, worktrees
+from mergewright import shapes, worktrees
 from mergewright.cli import App, Output
 from mergewright.config import Config
 from mergewright.errors import Blocked, Usage
 from mergewright.git import Repo
+from mergewright.proof import trees
 from mergewright.steps.store import Store, every
 from mergewright_cli.status import describe
 

@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from mergewright.checks import Checks
@@ -86,7 +86,7 @@ def run(repo: Repo, checks: Checks, commit: str, again: bool = False) -> Trial:
 
 def _failing_logs(repo: Repo, checks: Checks, measured: Baseline) -> list[Path]:
     red = [*measured.red_commands, *([measured.broken.command] if measured.broken else [])]
-    folder = Memory(repo, asdict(checks), measured.commit).folder
+    folder = Memory(repo, checks, measured.commit).folder
     in_order = enumerate(filter(None, [checks.setup, *checks.commands]))
     logs = (folder / f"{number}.log" for number, command in in_order if command in red)
     return [log for log in logs if log.exists()]

@@ -13,10 +13,10 @@ from evals import closure, stage
 from evals.arms import NO_SKILL, SKILL, Attempt
 from evals.cases import Case
 from evals.executors import Executor
-from mergewright import checks
 from mergewright.checks import Checks
 from mergewright.errors import Blocked
 from mergewright.git import Repo
+from mergewright.proof import tree_commands
 from mergewright.text import clip, tail
 from mergewright.trials.exchange import Exchange, Pending
 from mergewright.trials.records import Trial
@@ -111,9 +111,12 @@ def _unsound(case: Case, repo: Repo) -> Iterator[str]:
     settings = Checks(subject.setup, timeout=600)
     proofs = [label["proof"] for label in case.expected if "proof" in label]
     if subject.check or proofs:
-        checks.set_up(settings, repo.root)
-    if subject.check and not (done := checks.execute(settings, subject.check, repo.root)).ok:
+        tree_commands.set_up(settings, repo.root)
+    if subject.check and not (done := tree_commands.execute(settings, subject.check, repo.root)).ok:
         yield f"its check fails, which gives the fault away: {tail(done.out, 500)}"
     for proof in proofs:
-        if "AssertionError" not in checks.execute(settings, [sys.executable, "-c", proof], repo.root).out:
+        if (
+            "AssertionError"
+            not in tree_commands.execute(settings, [sys.executable, "-c", proof], repo.root).out
+        ):
             yield f"a proof does not fail its assertion at the head: {clip(proof, 60)!r}"

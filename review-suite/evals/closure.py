@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evals import ROOT
 from evals.cases import WHOLE_REVIEW
-from mergewright import trees
+from mergewright.proof import trees
 from mergewright.text import digest
 
 _KERNEL = "scripts/vendor/mergewright/review"
@@ -15,10 +15,12 @@ ABLATIONS: dict[str, dict[str, str | None]] = {
     "no-rubric": {"references/rubric.md": None, "references/review-suite/review-*.md": None},
     "no-reproducers": {
         f"{_KERNEL}/reproducers.md": None,
-        f"{_KERNEL}/proof.py": "def attach(run, setup, base, head, findings): return findings",
+        f"{_KERNEL}/reproducers.py": "def attach(run, checks, base, head, findings): return findings",
     },
     "no-related": {f"{_KERNEL}/related/__init__.py": "def find(*args, **options): return Related([], [])"},
-    "no-verifier": {"scripts/mergewright_review/verifier.py": "def settle(*args): return False"},
+    "no-verifier": {
+        "scripts/mergewright_review/verifier.py": "def settle(session, found): return found, False"
+    },
 }
 
 

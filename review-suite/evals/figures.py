@@ -7,11 +7,10 @@ from evals import grading
 from evals.arms import NO_SKILL, SKILL
 from evals.cases import WHOLE_REVIEW
 from evals.evaluation import Evaluation
-from evals.grading import Grade
+from evals.grading import Grade, gates
 from evals.judge import Pair, Rulings
 from mergewright import files
 from mergewright.files import Json
-from mergewright.review.findings import gates
 from mergewright.text import count, digest, markdown
 from mergewright.trials import intervals, report
 from mergewright.trials.records import Record, Trial

@@ -7,9 +7,16 @@ from evals.cases import Case
 from evals.judge import Pair, Rulings
 from evals.matching import Claim
 from mergewright.files import Json
-from mergewright.review.findings import gates
-from mergewright.review.proof import proven
 from mergewright.trials.records import Record
+
+
+def gates(finding: Json) -> bool:
+    return bool(finding["status"] == "open")
+
+
+def proven(finding: Json) -> bool:
+    proof = finding.get("proof", {})
+    return bool(proof.get("status") == "reproduced" and proof["at_base"] != "same")
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ import shlex
 from pathlib import Path
 
 from evals.cases import Subject
-from mergewright import diffs, files, trees
+from mergewright import diffs, files
 from mergewright.agents.model import Task
 from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.git import NO_HOOKS, Repo
+from mergewright.proof import trees
 from mergewright.text import clip
 
 BASE, HEAD = "main", "change"

@@ -2,10 +2,10 @@
 
 import pytest
 
-from mergewright import included, trees
+from mergewright import included
 from mergewright.errors import Blocked
 from mergewright.git import Repo
-from mergewright.proof import absent
+from mergewright.proof import absent, trees
 
 
 def in_a_tree(repo, commit="HEAD"):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from mergewright.bench import Bench
 from mergewright.checks import Checks
 from mergewright.git import Repo
 from mergewright.proof import baseline, comparison, memory, signatures
+from mergewright.proof.reused_trees import ReusedTrees
 from mergewright.proof.turns import Turns
 
 RED = """\
@@ -93,7 +93,7 @@ def test_evidence_that_fails_beside_another_run_is_repeated_alone(repo, log):
 
     threading.Thread(target=disturb, daemon=True).start()
     begun.wait()
-    with Bench(ours, Checks(), "Test") as bench:
+    with ReusedTrees(ours, Checks(), "Test") as bench:
         done = bench.run(["sh", "-c", f"test ! -e {busy}; seen=$?; echo >> {log}; exit $seen"], repo.sha())
 
     assert done.ok and runs(log) == 2

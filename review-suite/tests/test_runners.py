@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from mergewright import checks
 from mergewright.checks import Checks
 from mergewright.git import Repo
-from mergewright.proof import baseline, comparison
+from mergewright.proof import baseline, comparison, running
 from mergewright.proof.results import Outcome
 from support.tools import GO_CACHE, NODE_MODULES, RUSTUP_HOME, need
 
@@ -149,7 +148,7 @@ def names(tests):
 
 def compare(repo, wanted, base, files):
     repo.git("checkout", "--quiet", "--detach", base)
-    return comparison.compare(Repo.find(repo.path), wanted, base, repo.commit(files))
+    return comparison.compare(Repo.find(repo.path), wanted, base, repo.commit(files)).json()
 
 
 @pytest.mark.parametrize("name", PROJECTS)
@@ -161,8 +160,8 @@ def test_a_red_test_is_excused_and_hides_no_other(repo, name):
 
     found = baseline.measure(Repo.find(repo.path), wanted, base)
     head = repo.commit(under("api", project.tests(old=2, sound=3, shift=2)))
-    run = checks.run_once(Repo.find(repo.path), wanted, head, wanted.commands)
-    report = comparison.Comparison.of(run, found).json()
+    run = running.run_once(Repo.find(repo.path), wanted, head, wanted.commands)
+    report = comparison.Comparison.of(run, found).report().json()
 
     assert (found.broken, found.passed, found.skipped) == (None, 2, 1)
     assert [(test.test, test.path) for test in found.failing] == [(project.old, f"api/{project.path}")]
@@ -228,7 +227,7 @@ def test_a_crashed_runner_excuses_nothing(repo, name, crash):
     base = repo.commit({**project.files, project.path: source})
     wanted = shell(project.command)
 
-    run = checks.run_once(Repo.find(repo.path), wanted, base, wanted.commands)
+    run = running.run_once(Repo.find(repo.path), wanted, base, wanted.commands)
 
     assert run.commands[0].unexplained
 
@@ -245,11 +244,11 @@ def test_hooks_change_neither_what_passes_nor_what_the_tests_start(repo):
     head = repo.commit({"inner.py": inner, "test_outer.py": outer, "sitecustomize.py": own})
     wanted = shell("pytest -W error", "python -m unittest inner || true")
 
-    run = checks.run_once(Repo.find(repo.path), wanted, head, wanted.commands[:1])
+    run = running.run_once(Repo.find(repo.path), wanted, head, wanted.commands[:1])
 
     assert run.status == "passed", run.commands[-1].output
     assert [test.id for test in run.commands[0].tests] == ["test_outer.py::test_outer"]
-    assert "succeeds although it reports 1 failing test" in run.json()["not_checked"][0]
+    assert "succeeds although it reports 1 failing test" in run.report().not_checked[0]
 
 
 def test_a_pytest_that_the_hook_cannot_reach_is_read_from_junit(repo):
@@ -270,7 +269,7 @@ def test_only_junit_files_that_the_command_wrote_count(repo):
     files = {"stale.xml": xml.format("stale"), "fresh.txt": xml.format("b"), "cut.txt": "<testsuite><"}
     script = "import shutil; shutil.copy('fresh.txt', 'TEST-a.xml'); shutil.copy('cut.txt', 'b.xml'); exit(1)"
 
-    run = checks.run_once(
+    run = running.run_once(
         Repo.find(repo.path), Checks([], [[sys.executable, "-c", script]]), repo.commit(files)
     )
 
@@ -284,6 +283,6 @@ def test_the_workers_of_xdist_go_on_too(repo, monkeypatch):
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
     wanted, head = shell("pytest -n1 -x"), repo.commit(PROJECTS["pytest"].tests(old=2))
 
-    run = checks.run_once(Repo.find(repo.path), wanted, head, wanted.commands)
+    run = running.run_once(Repo.find(repo.path), wanted, head, wanted.commands)
 
     assert (run.commands[0].went_on, run.count(Outcome.PASSED)) == (True, 2)

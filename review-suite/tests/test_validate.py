@@ -10,6 +10,7 @@ from mergewright.errors import Invalid
 from mergewright.git import Repo
 from mergewright.review import standing, validation
 from mergewright.review.evidence import SLACK, Quotes
+from mergewright.review.result import Review
 from support import ROOT
 from support.commands import call, play
 from support.reviewing import confirm, faulty_branch, finding, only
@@ -174,4 +175,7 @@ def test_a_review_outlives_only_a_rebase_that_cannot_matter(repo, moved, stands)
     repo.commit(moved)
     repo.git("rebase", "-q", "main", "feature")
 
-    assert standing.still_stands(Repo.find(repo.path), review, repo.sha("main"), repo.sha()) is stands
+    assert (
+        standing.still_stands(Repo.find(repo.path), Review.read(review), repo.sha("main"), repo.sha())
+        is stands
+    )

@@ -1,11 +1,9 @@
-"""A checks report in sentences, so that every ending uses the same words.
-
-A report that an earlier release stored has only `commit`, `status` and `results`.
-"""
+"""A `CheckReport` in sentences, so that every ending uses the same words."""
 
 import shlex
+from collections.abc import Sequence
 
-from mergewright.files import Json
+from mergewright.proof.report import CheckReport, CheckStatus, CommandStatus, FailureOnBase, NewFailure
 from mergewright.text import clip, count, fence, one_line
 
 _SHOWN = 10
@@ -13,73 +11,83 @@ _WAIVED = "no checks were run, as the user accepted"
 _NOT_RUN = "The project's checks were not run."
 
 
-def ending(report: Json, also_not_checked: list[str] | None = None) -> list[str]:
+def describe(report: CheckReport) -> str:
+    """Each command's result, with the end of a failing one's output."""
+    lines = []
+    if not report.results:
+        lines.append(f"No checks were run ({report.status.replace('_', ' ')}).")
+    for result in report.results:
+        lines.append(f"{result.status}: {shlex.join(result.command)}")
+        if result.status not in (CommandStatus.PASSED, CommandStatus.EXCUSED):
+            lines += [fence(result.output), f"Whole log: {result.log}"]
+    return "\n".join([*lines, *details(report)])
+
+
+def ending(report: CheckReport, also_not_checked: Sequence[str] = ()) -> list[str]:
     """The lines about the checks in a run's ending. The caller's own gaps join those of the report."""
     lines = []
-    if report.get("results"):
-        commands = "; ".join(shlex.join(result["command"]) for result in report["results"])
-        lines.append(f"At {report['commit'][:8]}, {clause(report)}{_counts(report)}: {commands}")
+    if report.results:
+        commands = "; ".join(shlex.join(result.command) for result in report.results)
+        lines.append(f"At {report.commit[:8]}, {clause(report)}{_counts(report)}: {commands}")
     lines += _notes(report)
-    lines += _listed("Failing on the base too, in the same way:", _tests(failing_on_base(report)))
-    return lines + _listed("Not checked:", [*not_checked(report), *(also_not_checked or ())])
+    lines += _listed("Failing on the base too, in the same way:", _tests(report.failing_on_base))
+    return lines + _listed("Not checked:", [*not_checked(report), *also_not_checked])
 
 
-def clause(report: Json) -> str:
+def clause(report: CheckReport) -> str:
     """Such as "the checks pass". It never says so without naming what was excused."""
-    if report["status"] == "waived":
+    if report.status is CheckStatus.WAIVED:
         return _WAIVED
-    if report["status"] == "failed":
+    if report.failed:
         return "the checks fail"
-    if report["status"] != "passed":
+    if not report.passed:
         return "the checks gave no result"
-    excused = [test["test"] for test in failing_on_base(report)]
+    excused = [test.test for test in report.failing_on_base]
     if not excused:
         return "the checks pass"
     names = clip(one_line(", ".join(excused)), 200)
     return f"the checks pass but for {count(len(excused), 'test')} failing on the base too ({names})"
 
 
-def details(report: Json) -> list[str]:
+def details(report: CheckReport) -> list[str]:
     """What a brief or a terminal adds to each command's result. The project's own words are fenced."""
     lines = []
     for title, entries in (
-        ("Failing here, and not in this way on the base:", _tests(report.get("failing", []))),
-        ("Failing on the base too, in the same way, so not the change's:", _tests(failing_on_base(report))),
-        ("Not checked:", report.get("not_checked", [])),
+        ("Failing here, and not in this way on the base:", _tests(report.failing)),
+        ("Failing on the base too, in the same way, so not the change's:", _tests(report.failing_on_base)),
+        ("Not checked:", report.not_checked),
     ):
         if entries:
             lines += [title, fence("\n".join(_first(entries)))]
     return lines + _notes(report)
 
 
-def failing_on_base(report: Json) -> list[Json]:
-    return list(report.get("failing_on_base", []))
+def not_checked(report: CheckReport) -> list[str]:
+    return list(report.not_checked) if report.results else [_NOT_RUN]
 
 
-def not_checked(report: Json) -> list[str]:
-    return list(report.get("not_checked", [])) if report.get("results") else [_NOT_RUN]
+def _counts(report: CheckReport) -> str:
+    if report.tests and report.tests.passed:
+        return f", with {count(report.tests.passed, 'test')} passing"
+    return ""
 
 
-def _counts(report: Json) -> str:
-    passed = report.get("tests", {}).get("passed")
-    return f", with {count(passed, 'test')} passing" if passed else ""
-
-
-def _notes(report: Json) -> list[str]:
+def _notes(report: CheckReport) -> list[str]:
     notes = []
-    if base := report.get("merged_with"):
+    if base := report.merged_with:
         notes.append(
             f"The checks ran on the change merged with {base[:8]}, which mends what failed where it began."
         )
-    if flaky := report.get("flaky"):
-        notes.append(f"Failed once, and passed when run again: {clip(one_line(', '.join(flaky)), 300)}")
-    if cause := report.get("base_broken"):
-        notes.append(cause)
+    if report.flaky:
+        names = clip(one_line(", ".join(report.flaky)), 300)
+        notes.append(f"Failed once, and passed when run again: {names}")
+    if report.base_broken:
+        notes.append(report.base_broken)
     return notes
 
 
-def _tests(tests: list[Json]) -> list[str]:
-    return [f"{test['test']}: {test['message']}" for test in tests]
+def _tests(tests: Sequence[NewFailure | FailureOnBase]) -> list[str]:
+    return [f"{test.test}: {test.message}" for test in tests]
 
 
 def _first(entries: list[str]) -> list[str]:

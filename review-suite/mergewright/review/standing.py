@@ -1,23 +1,23 @@
 """When a review still counts, and what it allows."""
 
 from mergewright import diffs
-from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.grants import Grants
+from mergewright.review.result import Review
 
 
-def still_stands(repo: Repo, review: Json, new_base: str, new_head: str) -> bool:
+def still_stands(repo: Repo, review: Review, new_base: str, new_head: str) -> bool:
     """True for the same patch over base changes that touch neither its files nor their related ones.
 
     The caller must run the checks again.
     """
     fork = repo.merge_base(new_base, new_head)
-    before = diffs.between(repo, review["base"], review["head"], None)
+    before = diffs.between(repo, review.base, review.head, None)
     if before != diffs.between(repo, fork, new_head, None):
         return False
     watched = {path for file in before for path in (file.path, file.old_path)}
-    watched |= {file["path"] for file in review["related"]}
-    moved = diffs.paths(repo, review["base"], fork)
+    watched |= {file.path for file in review.related}
+    moved = diffs.paths(repo, review.base, fork)
     return not moved & watched and not _newly_related(repo, fork, new_head, moved)
 
 

@@ -8,6 +8,7 @@ from mergewright import files, records, shapes
 from mergewright.errors import Invalid
 from mergewright.files import Json
 from mergewright.github.pulls import Pull
+from mergewright.review.answers import require_each
 from mergewright.steps.model import Step
 from mergewright.steps.run import Run
 from mergewright.text import clip, count, fence, one_line, plain
@@ -18,7 +19,6 @@ from mergewright_pr.case import REFERENCES, Case
 from mergewright_pr.ci import Check
 from mergewright_pr.feedback import Item
 from mergewright_pr.report import View
-from mergewright_review.verifier import require_each
 
 BATCH = 40
 _INLINE = 4800  # bytes of items in the brief itself

@@ -10,13 +10,15 @@ from mergewright.github.pulls import Pull
 from mergewright.proof import comparison
 from mergewright.review import standing
 from mergewright.review.change import Change
+from mergewright.review.result import Review
 from mergewright.steps.run import Run
 from mergewright.text import digest
 from mergewright_fix.loop import converge, tidy
 from mergewright_pr import branch, failures, triage
 from mergewright_pr.branch import Worktree
 from mergewright_pr.case import Case
-from mergewright_review.workflow import forget_checks, review
+from mergewright_review import checking
+from mergewright_review.workflow import review
 
 
 def take(case: Case, turn: Run, task: Json, resumed: bool) -> Json:
@@ -47,9 +49,9 @@ def _review(case: Case, turn: Run, pull: Pull, task: Json) -> Json:
     if turn.grants.has("push"):
         return _publish(case, turn, pull, pull.head)
     change = _change(case, pull, pull.head)
-    result = _kept(case, turn, change) or review(_desk(case), change)
+    result = _kept(case, turn, change) or review(_desk(case), change).json()
     if result["verdict"] == "blocked":
-        forget_checks(_desk(case), change)
+        checking.discard(_desk(case), change)
         raise Blocked(result["reason"])
     return {"review": result}
 
@@ -119,22 +121,26 @@ def _standing(case: Case, change: Change) -> Json | None:
     last, repo = case.review, case.run.repo
     if not last or last["verdict"] != "clean" or not repo.resolve(last["head"]):
         return None
-    if not standing.still_stands(repo, last, change.base, change.head):
+    if not standing.still_stands(repo, Review.read(last), change.base, change.head):
         return None
     checked = comparison.compare(repo, change.checks, change.base, change.head)
-    if checked["status"] not in ("passed", "waived"):
+    if not checked.acceptable:
         return None
-    return last | {"head": change.head, "base": repo.merge_base(change.base, change.head), "checks": checked}
+    return last | {
+        "head": change.head,
+        "base": repo.merge_base(change.base, change.head),
+        "checks": checked.json(),
+    }
 
 
 def _converged(case: Case, change: Change) -> Json:
     loop = converge(_desk(case), change)
-    if loop.status != "converged":
+    if not loop.clean_review:
         raise Blocked(
             f"Nothing was pushed: the review of {loop.head[:12]} did not come out clean. {loop.describe()}",
             loop=loop.json(),
         )
-    return loop.review
+    return loop.clean_review.json()
 
 
 def _desk(case: Case) -> Run:

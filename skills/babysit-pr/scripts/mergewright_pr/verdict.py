@@ -7,7 +7,9 @@ from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github.pulls import Pull
 from mergewright.proof import wording
+from mergewright.proof.report import CheckReport
 from mergewright.review import report as findings
+from mergewright.review.finding import Finding
 from mergewright.text import clip, count, one_line
 from mergewright_pr import merging, replies, report
 from mergewright_pr.case import REFERENCES, Case
@@ -70,9 +72,10 @@ def watched(case: Case, end: Json) -> Watched:
         attested = " (attested)" if review["attested"] else ""
         notes.append(f"Our review is clean{attested}; local checks: {local}.")
         if passed:
-            notes += wording.details(review["checks"])
+            notes += wording.details(CheckReport.read(review["checks"]))
         deferred = review.get("deferred") or [f for f in review["findings"] if f["status"] == "deferred"]
-        notes += [*findings.fixed(review.get("fixed", [])[:5]), *findings.listing(deferred[:5])]
+        notes += findings.fixed(list(map(Finding.read, review.get("fixed", [])[:5])))
+        notes += findings.listing(list(map(Finding.read, deferred[:5])))
     if end["replied"]:
         notes.append(f"Replied to {count(end['replied'], 'item')}.")
     if end["unanswered"]:

@@ -10,6 +10,7 @@ from mergewright.github import clock, pulls
 from mergewright.github.api import ensure
 from mergewright.github.errors import GitHubError, Unavailable
 from mergewright.review import report as findings
+from mergewright.review.result import Review
 from mergewright.text import say
 from mergewright_pr import dependants, dropped, gate, ledger, merging, replies, report, triage, verdict
 from mergewright_pr.case import Case
@@ -180,7 +181,9 @@ class Watch:
         review = self.case.reviewed(view.snapshot.pull)
         if not review or review["verdict"] == "clean":
             return []
-        what = "\n".join([f"Our review: {review['reason']}", *findings.listing(review["findings"][:5])])
+        what = "\n".join(
+            [f"Our review: {review['reason']}", *findings.listing(Review.read(review).findings[:5])]
+        )
         return [Blocker("review", what, "author", "Fix it (grant: push).")]
 
     def _undraft(self, view: View, blockers: list[Blocker]) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from mergewright import checks, shapes
+from mergewright import shapes
 from mergewright.agents.model import AgentFailure, Reply, Spent, Task
 from mergewright.agents.skill_folders import Content
 from mergewright.errors import Blocked
 from mergewright.files import Json
+from mergewright.proof import tree_commands
 from mergewright.text import clip, fence, plain, tail
 from mergewright.trials.records import Result, Trial
 from mergewright_eval.bench import Bench, brief, result
@@ -52,7 +53,9 @@ class Attempt:
         scenario = self.scenario
         space.create(scenario.files, repository=True)
         try:
-            checks.set_up(replace(self.bench.commands, setup=scenario.command(scenario.setup)), space.tree)
+            tree_commands.set_up(
+                replace(self.bench.commands, setup=scenario.command(scenario.setup)), space.tree
+            )
         except Blocked as error:
             raise Blocked(f"Scenario {scenario.name}: {error}") from None
         return {
@@ -85,7 +88,7 @@ class Attempt:
         }
 
     def _check(self, space: Workspace, argv: list[str]) -> Json:
-        done = checks.execute(self.bench.commands, self.scenario.command(argv), space.tree)
+        done = tree_commands.execute(self.bench.commands, self.scenario.command(argv), space.tree)
         output = plain(done.out) + ("" if done.ending == "exited" else f"\n[{done.ending}]")
         return {"command": shlex.join(argv), "passed": done.ok, "output": tail(output, 2000)}
 

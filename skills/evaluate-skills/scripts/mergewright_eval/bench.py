@@ -7,11 +7,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from string import Template
 
-from mergewright import checks, trees
+from mergewright import checks
 from mergewright.agents import asking, skill_folders
 from mergewright.agents.model import Reply, Spent, Task
 from mergewright.agents.skill_folders import InstalledSkills
 from mergewright.files import Json
+from mergewright.proof import trees
 from mergewright.trials.exchange import Exchange
 from mergewright.trials.records import Result, Trial
 from mergewright_eval.cast import BY_FILE, Member

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from mergewright import trees
 from mergewright.agents import skill_folders
 from mergewright.errors import Usage
 from mergewright.git import Repo
+from mergewright.proof import trees
 
 
 def read(scenarios: Path, commit: str, skills: Mapping[str, Path]) -> skill_folders.Content:

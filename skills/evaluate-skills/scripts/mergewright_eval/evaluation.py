@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mergewright import checks, files, trees
+from mergewright import checks, files
 from mergewright.agents import bindings, skill_folders
 from mergewright.agents.roster import config_here
 from mergewright.agents.skill_folders import InstalledSkills
 from mergewright.config import Config
 from mergewright.errors import Blocked, Failure, Usage
 from mergewright.files import Json
+from mergewright.proof import trees
 from mergewright.text import count, say, slug
 from mergewright.trials import records, runner
 from mergewright.trials.exchange import Exchange

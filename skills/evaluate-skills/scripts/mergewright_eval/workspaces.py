@@ -5,13 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mergewright import files, trees
+from mergewright import files
 from mergewright.agents import skill_folders
 from mergewright.agents.model import Agent
 from mergewright.agents.providers import HOSTS, PROVIDERS
 from mergewright.agents.skill_folders import Content, InstalledSkills
 from mergewright.files import Json
 from mergewright.git import NO_HOOKS, Repo
+from mergewright.proof import trees
 from mergewright_eval.cast import BY_FILE
 
 _HOST_FOLDERS = "".join(f"/{host.skills_folder}/\n" for host in HOSTS.values())

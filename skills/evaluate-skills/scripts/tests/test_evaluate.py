@@ -9,6 +9,7 @@ import pytest
 
 from mergewright import checks
 from mergewright.agents.skill_folders import InstalledSkills
+from mergewright.proof import tree_commands
 from mergewright_eval import scenarios
 from mergewright_eval.workspaces import Workspace
 from support import ROOT
@@ -256,5 +257,5 @@ def test_our_own_scenarios_load_and_set_up(tmp_path):
         if scenario.setup:
             space = Workspace(tmp_path / scenario.name)
             space.create(scenario.files, repository=True)
-            checks.set_up(checks.Checks(scenario.command(scenario.setup)), space.tree)
+            tree_commands.set_up(checks.Checks(scenario.command(scenario.setup)), space.tree)
             assert "feature" in space.history()

@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mergewright import shapes, trees
+from mergewright import shapes
 from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked, Invalid
 from mergewright.files import Json
 from mergewright.github import project
+from mergewright.proof import trees
 from mergewright.redact import redact
 from mergewright.steps.model import Step
 from mergewright.steps.run import Run

@@ -5,6 +5,8 @@ from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.proof import wording
 from mergewright.review import report
+from mergewright.review.finding import Finding
+from mergewright.review.result import Review
 from mergewright.steps import briefs
 from mergewright.steps.model import Outcome
 from mergewright.text import one_line
@@ -66,16 +68,16 @@ def _outcome(
     lines += ["Criteria:", ledger.describe()]
     lines += [f"Left out: {one_line(text)}" for text in job.terms.non_goals]
     lines += [f"Assumed: {one_line(text)}" for text in job.terms.assumptions]
-    lines += report.fixed(candidate.review.get("fixed", []))
-    lines += report.listing(candidate.deferred)
-    lines += wording.ending(candidate.review["checks"], _not_checked(job, candidate, ledger))
+    lines += report.fixed(Review.read(candidate.review).fixed)
+    lines += report.listing(list(map(Finding.read, candidate.deferred)))
+    lines += wording.ending(Review.read(candidate.review).checks, _not_checked(job, candidate, ledger))
     text = "\n".join([*lines, *notes])
     return Outcome(landed.status, text, facts | {"ticket_state": ticket_state, "notes": notes})
 
 
 def _facts(job: Job, landed: Landing, ledger: Ledger) -> Json:
     candidate = landed.candidate
-    checked = candidate.review["checks"]
+    checked = Review.read(candidate.review).checks
     return {
         "ticket": job.ticket.id,
         "ticket_fingerprint": job.request.own_fingerprint,
@@ -90,7 +92,7 @@ def _facts(job: Job, landed: Landing, ledger: Ledger) -> Json:
         "ledger": ledger.json(),
         "summary": _summary(job, candidate),
         "changed": codec.encode(changed.between(job.repo, candidate.base, candidate.ledger.commit)),
-        "failing_on_base": wording.failing_on_base(checked),
+        "failing_on_base": codec.encode(checked.failing_on_base),
         "untested": [],
         "not_checked": [*wording.not_checked(checked), *_not_checked(job, candidate, ledger)],
     }

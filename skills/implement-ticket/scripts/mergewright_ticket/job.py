@@ -6,9 +6,9 @@ from pathlib import Path
 
 from mergewright import worktrees
 from mergewright.errors import Blocked
-from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.proof import comparison
+from mergewright.proof.report import CheckReport
 from mergewright.steps.run import Run
 from mergewright.text import clip
 from mergewright_ticket import history, trackers
@@ -92,7 +92,7 @@ class Job:
         tip = self.order.base_tip(self.repo)
         return self.left_behind(head, tip) or self.repo.merge_base(tip, head)
 
-    def checked(self, head: str) -> Json:
+    def checked(self, head: str) -> CheckReport:
         """The checks' report at `head`, in which the base's own failures are excused."""
         return comparison.judged(self.repo, self.order.checks, self.order.base_tip(self.repo), head)
 

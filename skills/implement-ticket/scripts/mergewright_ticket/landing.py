@@ -75,7 +75,7 @@ def passes_on_the_base(job: Job, head: str, ledger: Ledger | None) -> bool:
         if not merged:
             return False
         head = merged
-    if comparison.judged(repo, job.order.checks, tip, head)["status"] == "failed":
+    if comparison.judged(repo, job.order.checks, tip, head).failed:
         return False
     if not ledger or repo.tree(head) == repo.tree(ledger.commit):
         return True

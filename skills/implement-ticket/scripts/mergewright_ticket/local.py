@@ -49,7 +49,7 @@ def _try(job: Job, candidate: Candidate, merging: bool) -> Json | None:
     job.require_clean()
     if (old := job.left_behind(head, base)) or not repo.is_ancestor(base, head):
         return {"head": head, "onto": base, "old": old}
-    if head != candidate.head or job.checked(head)["status"] == "failed":
+    if head != candidate.head or job.checked(head).failed:
         return {"head": head}
     if not merging:
         reopening.require_unchanged(job)

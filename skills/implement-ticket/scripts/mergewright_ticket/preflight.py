@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from mergewright import checks
+from mergewright import checks, codec
 from mergewright.errors import Blocked, sandbox_hint
 from mergewright.proof import absent, baseline
 from mergewright.proof.baseline import Baseline, Broken
@@ -69,6 +69,6 @@ def _tell_of_failing(run: Run, order: Order, base: Baseline) -> None:
             *lacking.describe(),
             "Ask the user. Going on without that leaves those tests unchecked.",
         ]
-        failing = [test.json() for test in base.failing]
+        failing = [codec.encode(test.reported()) for test in base.failing]
         pause(run, "lacking", Blocked("\n".join(lines), failing_on_base=failing))
     say(" ".join([fact, "Those are not the change's to mend, unless it is asked to.", *lacking.describe()]))

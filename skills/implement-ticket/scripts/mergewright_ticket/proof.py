@@ -1,20 +1,20 @@
 """Running the evidence ourselves. A test counts only if we see it pass with the change and fail without."""
 
 import posixpath
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
 from mergewright import commits, diffs, process
-from mergewright.bench import Bench
 from mergewright.checks import Checks
 from mergewright.files import Json
 from mergewright.git import Repo
+from mergewright.proof import outputs, repeats
+from mergewright.proof.reused_trees import ReusedTrees
 from mergewright.redact import redact
 from mergewright.review.kinds import is_test
 from mergewright.text import clip, digest, fence, plain, tail
-from mergewright_ticket import evidence, guards, outputs
+from mergewright_ticket import evidence, guards
 from mergewright_ticket.job import Job
 from mergewright_ticket.ledger import Entry, Ledger
 
@@ -23,9 +23,6 @@ _SABOTAGE = "Add `sabotage`: a small wrong edit to your new code that this comma
 _INLINE = "If a file holds both the tests and the code, give a `sabotage` of that file."
 _PLACE = "New code needs kind `test`; a new test belongs in a folder such as tests/."
 _UNSTEADY = "Make the test independent of chance, timing and earlier runs"
-# The sides to run again, 0 being the change. Uneven, so that no result which alternates can follow it.
-_REPEATS = (0, 0, 1, 1, 0, 1)
-_REPEAT_SECONDS = 15  # after which no further repeat begins
 
 
 class Unproven(Exception):
@@ -36,8 +33,8 @@ class Unproven(Exception):
 
 def prove(job: Job, items: list[Json], base: str, head: str) -> Ledger:
     """All that can be shown before the merge. With `base == head` there is no change to do without."""
-    with Bench(job.repo, job.order.checks, "Evidence") as bench:
-        proof = _Proof(bench, base, head, "\n".join(job.request.binding_texts), _REPEATS)
+    with ReusedTrees(job.repo, job.order.checks, "Evidence") as trees:
+        proof = _Proof(trees, base, head, "\n".join(job.request.binding_texts), repeat=True)
         entries = [Entry.due(job.terms.criteria[item["criterion"] - 1], item) for item in items]
         later = {*evidence.LATER, *evidence.PERSONAL} - ({"after_merge"} if base == head else set())
         entries = [entry if entry.kind in later else proof.judge(entry) for entry in entries]
@@ -46,17 +43,17 @@ def prove(job: Job, items: list[Json], base: str, head: str) -> Ledger:
 
 def hold(repo: Repo, checks: Checks, entries: list[Entry], commit: str) -> list[Entry]:
     """Does this evidence pass at a commit of the mainline?"""
-    with Bench(repo, checks, "Evidence") as bench:
-        proof = _Proof(bench, commit, commit)
+    with ReusedTrees(repo, checks, "Evidence") as trees:
+        proof = _Proof(trees, commit, commit)
         return [proof.judge(entry) for entry in entries]
 
 
 class _Proof:
     def __init__(
-        self, bench: Bench, base: str, head: str, ticket_text: str = "", repeats: tuple[int, ...] = ()
+        self, trees: ReusedTrees, base: str, head: str, ticket_text: str = "", repeat: bool = False
     ) -> None:
-        self.repo, self.bench, self.base, self.head = bench.repo, bench, base, head
-        self.repeats = repeats
+        self.repo, self.trees, self.base, self.head = trees.repo, trees, base, head
+        self.repeat = repeat
         self.verdicts: dict[str, Json] = {}
         self.changed = {file.path: file for file in diffs.between(self.repo, base, head, 0)}
         self.files = self.repo.entries(head)
@@ -79,13 +76,13 @@ class _Proof:
 
     def _steady(self, item: Json, other: Callable[[], object] | None = None) -> str:
         """Repeat the run with the change, and `other`, while that is quick. Says how many runs agree."""
-        if not self.repeats:
+        if not self.repeat:
             return ""
-        sides = [side for side in self.repeats if other or not side]
-        deadline, runs = time.monotonic() + _REPEAT_SECONDS, 2 if other else 1
-        for side in sides:
+        plan = repeats.EVIDENCE if other else repeats.EVIDENCE_WITH_CHANGE_ONLY
+        runs = 2 if other else 1
+        for side in repeats.schedule(plan):
             try:
-                if other and side:
+                if other and side is repeats.Side.WITHOUT_CHANGE:
                     other()
                 else:
                     self._passes(item, again=True)
@@ -93,12 +90,10 @@ class _Proof:
                 error.args = (f"the result is not the same each time: in a repeat, {error}. {_UNSTEADY}",)
                 raise
             runs += 1
-            if time.monotonic() > deadline:
-                break
         return f"; {runs} runs agree"
 
     def _passes(self, item: Json, again: bool = False) -> str:
-        done = self.bench.run(item["command"], self.head, again=again)
+        done = self.trees.run(item["command"], self.head, again=again)
         if not done.ok:
             raise Unproven(f"the command does not pass ({done.how})", done)
         if outputs.ran_nothing(done):
@@ -107,7 +102,7 @@ class _Proof:
 
     def _unchanged(self, item: Json) -> str:
         self._passes(item)
-        if self.bench.run_on_nothing(item["command"]).ok:
+        if self.trees.run_on_nothing(item["command"]).ok:
             raise Unproven(
                 "the command passes in an empty folder too, where at most an installed copy of the project "
                 "can answer. Give one that runs a test file of this repository"
@@ -130,7 +125,7 @@ class _Proof:
         return run if run[0] in item.get("tests", ()) else []
 
     def _passed_before(self, item: Json, again: bool = False) -> None:
-        done = self.bench.run(item["command"], self._without_the_code(item), again=again)
+        done = self.trees.run(item["command"], self._without_the_code(item), again=again)
         if not done.ok:
             reason = "the command fails without the change, so this is not unchanged behaviour"
             raise Unproven(
@@ -140,33 +135,35 @@ class _Proof:
     def _test(self, item: Json) -> str:
         for path in item["tests"]:
             self._content(path)
-        spoiled = dict.fromkeys(item["tests"], _GARBAGE)
+        ruined = dict.fromkeys(item["tests"], _GARBAGE)
         self._passes(item)
-        done = self.bench.run(item["command"], self.head, edits=spoiled)
+        done = self.trees.run(item["command"], self.head, edits=ruined)
         if done.ok and not outputs.ran_nothing(done):
-            raise Unproven(f"the command still passes with {', '.join(spoiled)} ruined: it does not run them")
+            raise Unproven(f"the command still passes with {', '.join(ruined)} ruined: it does not run them")
         if self.base == self.head:
             return f"passes{self._steady(item)}"
         red = self._red(item)
         return f"passes; {red}{self._steady(item, lambda: self._red(item, again=True))}"
 
     def _red(self, item: Json, again: bool = False) -> str:
-        done = self.bench.run(item["command"], self._without_the_code(item), again=again)
-        hollow = outputs.hollow(done, self.ticket_text)
-        if done.ok and not hollow:
+        done = self.trees.run(item["command"], self._without_the_code(item), again=again)
+        inconclusive = outputs.why_inconclusive(done, self.ticket_text)
+        if done.ok and not inconclusive:
             inline = "" if all(map(is_test, item["tests"])) else f". {_INLINE}"
             raise Unproven(f"the tests pass without the change too, so they do not show it{inline}")
-        if not hollow:
+        if not inconclusive:
             return f"fails on {self.base[:10]} ({_why(done)})"
         if "sabotage" not in item:
-            raise Unproven(f"without the change it shows only that code is missing ({hollow}). {_SABOTAGE}")
+            raise Unproven(
+                f"without the change it shows only that code is missing ({inconclusive}). {_SABOTAGE}"
+            )
         path = item["sabotage"]["path"]
-        done = self.bench.run(item["command"], self.head, edits={path: self._sabotaged(item)}, again=again)
+        done = self.trees.run(item["command"], self.head, edits={path: self._sabotaged(item)}, again=again)
         if done.ok:
             raise Unproven("the tests pass with the sabotage too, so they do not check that behaviour")
-        if hollow := outputs.hollow(done, self.ticket_text):
+        if inconclusive := outputs.why_inconclusive(done, self.ticket_text):
             raise Unproven(
-                f"the sabotage must give a wrong result, not stop the code from running ({hollow})"
+                f"the sabotage must give a wrong result, not stop the code from running ({inconclusive})"
             )
         return f"the code is absent on {self.base[:10]}; fails with {path} sabotaged ({_why(done)})"
 

@@ -3,12 +3,15 @@
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 
-from mergewright import checks, worktrees
+from mergewright import worktrees
 from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
+from mergewright.proof import running, wording
 from mergewright.review import standing
 from mergewright.review.change import Change
+from mergewright.review.finding import published
+from mergewright.review.result import Review
 from mergewright.steps.pause import pause
 from mergewright.steps.run import Run
 from mergewright.text import fence
@@ -129,14 +132,18 @@ def _review(run: Run, job: Job, base: str, head: str, earlier: Candidate | None,
         return {"head": head, "anchor": earlier.anchor if stands else head, **kept}
     try:
         done = loop.converge(run.scope("loop"), change(job, _tip_above(job, base, head), head))
-    except checks.BaseBroken:
+    except running.BaseBroken:
         if not job.state.mends_base:
             raise
-        failure = checks.describe(checks.run_at(job.repo, job.order.checks, head))
+        failure = wording.describe(running.run_at(job.repo, job.order.checks, head))
         return {"head": head, "remaining": f"The checks still fail.\n{failure}", "findings": False}
-    if done.status != "converged":
+    if not done.clean_review:
         return {"head": done.head, "remaining": done.describe(), "findings": bool(done.open)}
-    facts = {"result": done.review, "deferred": done.deferred, "attested": done.attested}
+    facts = {
+        "result": done.clean_review.json(),
+        "deferred": published(done.deferred),
+        "attested": done.attested,
+    }
     return {"head": done.head, "anchor": done.head, **facts}
 
 
@@ -149,10 +156,10 @@ def _tip_above(job: Job, fork: str, head: str) -> str:
 def _stands(job: Job, review: Json, base: str, head: str) -> Json | None:
     """The checks' report at `head`, if they pass and the earlier review holds there too."""
     same = (review["base"], review["head"]) == (base, head)
-    if not (same or standing.still_stands(job.repo, review, base, head)):
+    if not (same or standing.still_stands(job.repo, Review.read(review), base, head)):
         return None
     checked = job.checked(head)
-    return None if checked["status"] == "failed" else checked
+    return None if checked.failed else checked.json()
 
 
 def _advance(run: Run, job: Job, reviewed: str, head: str) -> None:

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from mergewright import shapes, trees
+from mergewright import shapes
 from mergewright.codec import UNTYPED
 from mergewright.files import Json
+from mergewright.proof import trees
 from mergewright.steps.model import Step
 from mergewright.steps.run import Run
 from mergewright.text import one_line

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from mergewright import bench, process
+from mergewright import process
 from mergewright.checks import Checks
 from mergewright.git import Repo
-from mergewright_ticket import outputs
+from mergewright.proof import outputs, reused_trees
 from support.commands import play, submit
 from support.tickets import (
     AFTER,
@@ -162,9 +162,9 @@ def test_a_slow_run_keeps_only_what_is_ignored(shop, monkeypatch):
     build = "mkdir -p empty/sub only mixed/cache && touch only/a.o mixed/a.o mixed/f mixed/cache/x"
     kept = "ls only/a.o mixed/a.o mixed/cache/x"
     clean = f"{kept} && mkdir empty new only/f mixed/f"
-    with bench.Bench(Repo.find(shop.path), Checks(), "Test") as trees:
+    with reused_trees.ReusedTrees(Repo.find(shop.path), Checks(), "Test") as trees:
         with monkeypatch.context() as slow:
-            slow.setattr(bench, "_CHEAP_SECONDS", -1)
+            slow.setattr(reused_trees, "_CHEAP_SECONDS", -1)
             assert trees.run(["sh", "-c", build], commit, {"new/test.sh": b""}).ok
         assert all(trees.run(["sh", "-c", clean], commit, again=True).ok for _ in range(2))
 
@@ -261,7 +261,7 @@ def test_merged_but_not_accepted_is_blocked_until_the_later_evidence_holds(shop)
 
 
 @pytest.mark.parametrize(
-    ("code", "output", "hollow"),
+    ("code", "output", "inconclusive"),
     [
         (1, "E   assert -4 == 0\n1 failed, 3 skipped in 0.1s", False),
         (1, "E   AttributeError: 'NoneType' object has no attribute 'x'", False),
@@ -277,11 +277,11 @@ def test_merged_but_not_accepted_is_blocked_until_the_later_evidence_holds(shop)
         (127, "sh: 1: pytest: not found", True),
     ],
 )
-def test_runs_that_say_nothing_of_behaviour_are_told_apart(code, output, hollow):
-    assert bool(outputs.hollow(process.Result("exited", code, output, "", 0), "")) is hollow
+def test_runs_that_say_nothing_of_behaviour_are_told_apart(code, output, inconclusive):
+    assert bool(outputs.why_inconclusive(process.Result("exited", code, output, "", 0), "")) is inconclusive
 
 
 def test_the_error_that_a_ticket_reports_is_a_real_failure():
     done = process.Result("exited", 1, "ImportError: circular", "", 0)
 
-    assert outputs.hollow(done, "`import shop` raises ImportError") is None
+    assert outputs.why_inconclusive(done, "`import shop` raises ImportError") is None

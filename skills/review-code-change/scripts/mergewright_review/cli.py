@@ -2,20 +2,20 @@
 
 import argparse
 
+from mergewright import codec
 from mergewright.cli import App, Output
 from mergewright.config import Config
 from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.grants import Grants
-from mergewright.review import packet, request
-from mergewright.review.change import Change
+from mergewright.review import request, settings
 from mergewright.steps import verbs
 from mergewright.steps.model import Outcome, Start
 from mergewright.steps.run import Run
 from mergewright.steps.workflow import Workflow
 from mergewright.text import count
 
-SECTIONS = {"review": packet.SECTION}
+SECTIONS = {"review": settings.SECTION}
 
 
 def build(app: App) -> None:
@@ -44,17 +44,31 @@ def _body(run: Run, data: Json) -> Outcome:
 
 
 def _packet(args: argparse.Namespace) -> Output:
+    from mergewright.review import packing
+    from mergewright.review.packet import Packet
+
     repo = Repo.find()
-    asked, config = _prepare(args, repo), Config(repo)
-    change = Change.load(asked.data["change"])
-    repo = repo.scratch() if args.uncommitted else repo
-    report = packet.run_checks(repo, Grants(frozenset(asked.grants), config), change)
-    path = packet.build(repo, config, change, report, repo.state / "packets" / asked.subject)
-    built = packet.load(path)
-    pages = [part["page"] for part in built["parts"]]
-    data = {key: built[key] for key in ("base", "head", "related", "checks")}
-    data |= {"packet": str(path), "pages": pages, "files": [file["path"] for file in built["files"]]}
-    facts = (
-        f"{count(len(built['files']), 'file')}, {len(built['related'])} related, checks: {report['status']}"
-    )
-    return Output(f"{path}\n{facts}; to read: {pages[0]}" + f" (of {len(pages)})" * (len(pages) > 1), data)
+    config = Config(repo)
+    start = _prepare(args, repo)
+    change = codec.decode(request.ReviewRequest, start.data).change
+    if args.uncommitted:
+        repo = repo.scratch()
+    report = packing.run_checks(repo, Grants(frozenset(start.grants), config), change)
+    path = packing.build(repo, config, change, report, repo.state / "packets" / start.subject)
+    packet = Packet.load(path)
+
+    pages = [part.page for part in packet.parts]
+    facts = f"{count(len(packet.files), 'file')}, {len(packet.related)} related, checks: {report.status}"
+    text = f"{path}\n{facts}; to read: {pages[0]}"
+    if len(pages) > 1:
+        text += f" (of {len(pages)})"
+    data = {
+        "base": packet.base,
+        "head": packet.head,
+        "related": codec.encode(packet.related),
+        "checks": report.json(),
+        "packet": str(path),
+        "pages": pages,
+        "files": [file.path for file in packet.files],
+    }
+    return Output(text, data)

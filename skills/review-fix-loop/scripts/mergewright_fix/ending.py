@@ -7,9 +7,10 @@ from mergewright import changed, codec
 from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.proof import wording
+from mergewright.proof.report import CheckReport
 from mergewright.review.change import Change
 from mergewright.text import clip, one_line
-from mergewright_fix.loop import Loop
+from mergewright_fix.result import Loop
 
 _HOSTS_REVIEWERS = "That the reviewers were independent: they were the host's subagents, not started by us."
 
@@ -25,15 +26,20 @@ class Ending:
             self.loop.describe(),
             *self._what_changed(),
             *self._criteria(),
-            *wording.ending(self.loop.checks, self._own_gaps()),
+            *wording.ending(self._checks, self._own_gaps()),
         ]
 
     def json(self) -> Json:
         return {
             "changed": codec.encode(self._changed),
-            "failing_on_base": wording.failing_on_base(self.loop.checks),
-            "not_checked": [*wording.not_checked(self.loop.checks), *self._own_gaps()],
+            "failing_on_base": codec.encode(self._checks.failing_on_base),
+            "not_checked": [*wording.not_checked(self._checks), *self._own_gaps()],
         }
+
+    @property
+    def _checks(self) -> CheckReport:
+        assert self.loop.checks, "A loop that ends has looked at the checks."
+        return self.loop.checks
 
     @cached_property
     def _changed(self) -> list[changed.ChangedFile]:
@@ -42,7 +48,7 @@ class Ending:
 
     @property
     def _reviewed(self) -> bool:
-        return self.loop.review.get("head") == self.loop.head
+        return self.loop.review is not None and self.loop.review.head == self.loop.head
 
     def _what_changed(self) -> list[str]:
         fork = self.repo.merge_base(self.change.base, self.loop.head)

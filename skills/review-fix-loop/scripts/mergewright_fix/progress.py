@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from mergewright.files import Json
 from mergewright.review import report
+from mergewright.review.finding import Finding
 from mergewright.review.findings import same_cause
 
 
 @dataclass(frozen=True)
 class Round:
     tree: str
-    open: list[Json]
+    open: list[Finding]
 
-    def has(self, finding: Json) -> bool:
+    def has(self, finding: Finding) -> bool:
         return any(same_cause(finding, other) for other in self.open)
 
 

@@ -1,26 +1,19 @@
 """Keeping a fix to the change and its findings."""
 
-from collections import defaultdict
-
-from mergewright import diffs, shapes
+from mergewright import diffs
 from mergewright.config import NAME, Config
 from mergewright.diffs import FileDiff
-from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.review.change import Change
+from mergewright.review.finding import Finding
 from mergewright.review.kinds import is_test, summary_kind
+from mergewright_fix import settings
 
-SECTION = shapes.obj(
-    budget={"type": "integer", "minimum": 1, "maximum": 10},
-    max_unrelated_removed=shapes.COUNT,
-    max_unrelated_added=shapes.COUNT,
-)
-_LIMITS = {"max_unrelated_removed": 60, "max_unrelated_added": 300}
 _NEAR = 25  # lines around a changed or quoted one
 _GATEKEEPERS = (NAME, ".github/workflows/", ".github/CODEOWNERS", "CODEOWNERS")
 
 
-def breach(repo: Repo, config: Config, change: Change, findings: list[Json], fixed: str) -> str | None:
+def breach(repo: Repo, config: Config, change: Change, findings: list[Finding], fixed: str) -> str | None:
     """Why the commits from the change's head to `fixed` are out of scope, if they are."""
     base = repo.merge_base(change.base, change.head)
     if repo.tree(fixed) == repo.tree(base):
@@ -28,33 +21,58 @@ def breach(repo: Repo, config: Config, change: Change, findings: list[Json], fix
     allowed = _allowed_lines(diffs.between(repo, base, change.head, 0), findings)
     fix = diffs.between(repo, change.head, fixed, 0)
     for file in fix:
-        gatekeeper = any(path.startswith(_GATEKEEPERS) for path in (file.path, file.old_path))
-        if file.old_path not in allowed and (file.status == "D" or gatekeeper):
-            verb = "deletes" if file.status == "D" else "edits"
+        if file.old_path not in allowed and (verb := _needs_a_reason(file)):
             return f"it {verb} {file.old_path}, which neither the change nor a finding touches"
-    stray = {f.path: _stray(f, allowed.get(f.old_path, set())) for f in fix if not summary_kind(f.path)}
-    limits = _LIMITS | config.section("fix", SECTION)
-    for side, (verb, key) in enumerate(
-        (("removes", "max_unrelated_removed"), ("adds", "max_unrelated_added"))
-    ):
-        total = sum(counts[side] for counts in stray.values())
-        if total > limits[key]:
-            worst = max(stray, key=lambda path: stray[path][side])
-            return f"it {verb} {total} unrelated lines, most in {worst}; the limit is {limits[key]}"
+
+    removed, added = {}, {}
+    for file in fix:
+        if not summary_kind(file.path):
+            lines = allowed.get(file.old_path, set())
+            removed[file.path] = _removed_elsewhere(file, lines)
+            added[file.path] = _added_elsewhere(file, lines)
+    limits = settings.load(config)
+    removes_too_much = _over_limit("removes", removed, limits.max_unrelated_removed)
+    return removes_too_much or _over_limit("adds", added, limits.max_unrelated_added)
+
+
+def _needs_a_reason(file: FileDiff) -> str | None:
+    """The verb for what a fix may do only to a file that the change or a finding touches."""
+    if file.status == "D":
+        return "deletes"
+    if file.path.startswith(_GATEKEEPERS) or file.old_path.startswith(_GATEKEEPERS):
+        return "edits"
     return None
 
 
-def _allowed_lines(changed: list[FileDiff], findings: list[Json]) -> dict[str, set[int]]:
-    spans = [(f.path, hunk.new_start, hunk.new_count) for f in changed for hunk in f.hunks]
-    spans += [(e["path"], e["line"], e["quote"].count("\n") + 1) for f in findings for e in f["evidence"]]
-    allowed: dict[str, set[int]] = defaultdict(set, {file.path: set() for file in changed})
-    for path, start, length in spans:
-        allowed[path].update(range(start - _NEAR, start + length + _NEAR))
-    return dict(allowed)
+def _allowed_lines(changed: list[FileDiff], findings: list[Finding]) -> dict[str, set[int]]:
+    allowed: dict[str, set[int]] = {file.path: set() for file in changed}
+
+    def allow(path: str, start: int, length: int) -> None:
+        allowed.setdefault(path, set()).update(range(start - _NEAR, start + length + _NEAR))
+
+    for file in changed:
+        for hunk in file.hunks:
+            allow(file.path, hunk.new_start, hunk.new_count)
+    for finding in findings:
+        for quote in finding.evidence:
+            allow(quote.path, quote.line, quote.quote.count("\n") + 1)
+    return allowed
 
 
-def _stray(file: FileDiff, allowed: set[int]) -> tuple[int, int]:
-    """Lines removed and added elsewhere. Adding tests is always in scope."""
-    removed = sum(n not in allowed for h in file.hunks for n in range(h.old_start, h.old_start + h.old_count))
-    added = sum(hunk.new_count for hunk in file.hunks if hunk.old_start not in allowed)
-    return removed, 0 if is_test(file.path) else added
+def _removed_elsewhere(file: FileDiff, allowed: set[int]) -> int:
+    removed = (line for hunk in file.hunks for line in range(hunk.old_start, hunk.old_start + hunk.old_count))
+    return sum(line not in allowed for line in removed)
+
+
+def _added_elsewhere(file: FileDiff, allowed: set[int]) -> int:
+    if is_test(file.path):  # Adding tests is always in scope.
+        return 0
+    return sum(hunk.new_count for hunk in file.hunks if hunk.old_start not in allowed)
+
+
+def _over_limit(verb: str, lines_by_path: dict[str, int], limit: int) -> str | None:
+    total = sum(lines_by_path.values())
+    if total <= limit:
+        return None
+    worst = max(lines_by_path, key=lambda path: lines_by_path[path])
+    return f"it {verb} {total} unrelated lines, most in {worst}; the limit is {limit}"

@@ -3,11 +3,12 @@
 import difflib
 import shlex
 
-from mergewright import checks, commits, files, merges, process, trees
+from mergewright import commits, files, merges, process
 from mergewright.checks import Checks
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.git import Repo
+from mergewright.proof import running, tree_commands, trees, wording
 from mergewright.text import clip, digest, fence, plain, tail
 from mergewright_carve.chain.chains import Chain
 
@@ -15,9 +16,9 @@ from mergewright_carve.chain.chains import Chain
 def failure(chain: Chain, wanted: Checks) -> str | None:
     """What the lowest failing changeset prints, if one fails."""
     for layer in chain.layers:
-        report = checks.settled(chain.repo, wanted, layer.tip.oid)
-        if report["status"] == "failed":
-            return f"{layer.branch} fails its checks.\n{checks.describe(report)}"
+        report = running.settled(chain.repo, wanted, layer.tip.oid)
+        if report.failed:
+            return f"{layer.branch} fails its checks.\n{wording.describe(report)}"
     return None
 
 
@@ -61,9 +62,12 @@ def _output(repo: Repo, wanted: Checks, command: list[str], side: str, commit: s
     kept: Json | None = files.load(path)
     if not kept:
         with trees.temporary(repo, commit) as tree:
-            checks.set_up(wanted, tree)
+            tree_commands.set_up(wanted, tree)
             done = process.run(
-                command, cwd=tree, env=checks.tree_environment(tree, wanted.env), timeout=wanted.timeout
+                command,
+                cwd=tree,
+                env=tree_commands.tree_environment(tree, wanted.env),
+                timeout=wanted.timeout,
             )
         if not done.ok:
             cause = fence(tail(plain(done.err or done.out), 3000))

@@ -6,6 +6,7 @@ from pathlib import Path
 from mergewright import codec
 from mergewright.files import Json
 from mergewright.review import report
+from mergewright.review.finding import Finding
 from mergewright.steps.model import Outcome
 from mergewright.text import one_line
 from mergewright_carve.chain.verify import Verified
@@ -24,7 +25,7 @@ class Reviews:
         notes = []
         if self.attested:
             notes.append("The reviewers were the host's subagents, so their independence is only attested.")
-        return [*notes, *report.listing(self.deferred)]
+        return [*notes, *report.listing(list(map(Finding.read, self.deferred)))]
 
 
 @dataclass(frozen=True)

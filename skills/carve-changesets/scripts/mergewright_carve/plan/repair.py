@@ -6,10 +6,11 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from mergewright import checks, commits
+from mergewright import commits
 from mergewright.checks import Checks
 from mergewright.errors import Blocked
-from mergewright.files import Json
+from mergewright.proof import running, wording
+from mergewright.proof.report import CheckReport
 from mergewright.text import clip, one_line, say
 from mergewright_carve.plan import syntax
 from mergewright_carve.plan import trees as build
@@ -37,20 +38,20 @@ class _Move:
 class Repair:
     def __init__(self, branch: Branch, files: list[File], wanted: Checks) -> None:
         self.branch, self.files, self.checks = branch, files, wanted
-        self._reports: dict[str, Json] = {}  # by tree; the kernel remembers only passes
+        self._reports: dict[str, CheckReport] = {}  # by tree; the kernel remembers only passes
         self.notes: list[str] = []
         self.runs = self.flaky = 0
 
     def green(self, changesets: list[Changeset]) -> list[Changeset]:
         """The changesets, with changes moved earlier until every prefix passes. `notes` says which."""
         plan = [replace(changeset, pieces=expand(changeset.pieces)) for changeset in changesets]
-        whole = checks.known(self._confirmed(_joined(plan), self.branch.source))
-        if whole["status"] == "failed":
-            raise Blocked(f"{self.branch.source} itself fails its checks.\n{checks.describe(whole)}")
+        whole = running.known(self._confirmed(_joined(plan), self.branch.source))
+        if whole.status == "failed":
+            raise Blocked(f"{self.branch.source} itself fails its checks.\n{wording.describe(whole)}")
         index = 0
         while index < len(plan) - 1:
             name = f"Changeset {index + 1}"
-            if self._confirmed(_joined(plan[: index + 1]), name)["status"] not in _GREEN:
+            if self._confirmed(_joined(plan[: index + 1]), name).status not in _GREEN:
                 say(f"{name} fails its checks; looking for the later changes that it needs.")
                 plan = self._moved(plan, index, self._needed(plan, index))
             index += 1
@@ -60,7 +61,7 @@ class Repair:
         prefix, later = _joined(plan[: index + 1]), self._moves(plan, index)
 
         def enough(moves: list[_Move]) -> bool:
-            return self._report(prefix + _pieces(moves))["status"] in _GREEN
+            return self._report(prefix + _pieces(moves)).status in _GREEN
 
         # The last guess is everything, which is the source.
         found = next(moves for moves in self._guesses(plan, index, later) if moves and enough(moves))
@@ -76,7 +77,7 @@ class Repair:
         prefix, wanted, moves = _joined(plan[: index + 1]), set(own), list[_Move]()
         # Checks often stop at their first failure, so mending one brings the next to light.
         for _ in range(_CLUES):
-            failure = self._report(prefix + _pieces(moves))["results"][-1]["output"]
+            failure = self._report(prefix + _pieces(moves)).results[-1].output
             wanted = _with_needs(wanted | _suspects(failure.encode(), others - wanted))
             if moves == (moves := [move for move in later if move.knot in wanted]):
                 break
@@ -117,23 +118,23 @@ class Repair:
         found = facts.gather(self.branch, self.files, History.read(self.branch))
         return {member.piece.id: knot for knot in knots.ordered(found, 0) for member in knot.members}
 
-    def _confirmed(self, pieces: list[Piece], name: str) -> Json:
+    def _confirmed(self, pieces: list[Piece], name: str) -> CheckReport:
         """A failure must repeat before the plan is changed for it."""
         first = self._report(pieces)
-        if first["status"] != "failed":
+        if first.status != "failed":
             return first
         second = self._report(pieces, again=True)
-        if second["status"] == "passed":
-            say(f"{name} failed and then passed: the checks are flaky.\n{checks.describe(first)}")
+        if second.status == "passed":
+            say(f"{name} failed and then passed: the checks are flaky.\n{wording.describe(first)}")
             self.flaky += 1
         return second
 
-    def _report(self, pieces: list[Piece], again: bool = False) -> Json:
+    def _report(self, pieces: list[Piece], again: bool = False) -> CheckReport:
         repo, fork = self.branch.repo, self.branch.fork
         tree = build.trees(repo, fork, [pieces])[0]
         if again or tree not in self._reports:
             self.runs += 1
-            self._reports[tree] = checks.run_at(repo, self.checks, commits.scratch(repo, tree, fork))
+            self._reports[tree] = running.run_at(repo, self.checks, commits.scratch(repo, tree, fork))
         return self._reports[tree]
 
 

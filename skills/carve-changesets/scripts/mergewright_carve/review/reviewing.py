@@ -4,10 +4,10 @@ from functools import partial
 from pathlib import Path
 
 from mergewright import shapes
-from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.review.change import Change
+from mergewright.review.finding import Finding
 from mergewright.review.findings import same_cause
 from mergewright.steps.model import Step
 from mergewright.steps.run import Run
@@ -52,7 +52,9 @@ def keep(run: Run, number: int, review: Json) -> None:
     earlier = latest(run, number) or {}
     deferred = review.get("deferred", [])
     carried = [
-        old for old in earlier.get("deferred", []) if not any(same_cause(old, new) for new in deferred)
+        old
+        for old in earlier.get("deferred", [])
+        if not any(same_cause(Finding.read(old), Finding.read(new)) for new in deferred)
     ]
     if (review := review | {"deferred": carried + deferred}) != earlier:
         run.record(f"review-{number}", review)
@@ -100,13 +102,13 @@ def change_of(order: Order, chain: Chain, layer: Layer) -> Change:
 def _converged(run: Run, order: Order, chain: Chain, layer: Layer) -> Json:
     child = run.scope(f"changeset-{layer.number}", ["run-code"])
     loop = converge(child, change_of(order, chain, layer))
-    if loop.status != "converged":
+    if not loop.clean_review:
         raise Blocked(
             f"{layer.branch} still needs changes; the last attempt is {loop.head[:12]}. Commit a fix on "
             f"{layer.branch}, and go on.\n{loop.describe()}",
             loop=loop.json(),
         )
-    return run.once(_name(order, loop.head), UNTYPED, lambda: loop.review)
+    return run.once(_name(order, loop.head), Json, loop.clean_review.json)
 
 
 def _name(order: Order, head: str) -> str:

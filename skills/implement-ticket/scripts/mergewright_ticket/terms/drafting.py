@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mergewright import shapes, trees
+from mergewright import shapes
 from mergewright.errors import Invalid
 from mergewright.files import Json
+from mergewright.proof import trees
 from mergewright.steps.model import Step
 from mergewright.steps.run import Run
 from mergewright.text import clip, digest, fence
