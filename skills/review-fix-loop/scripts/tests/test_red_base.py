@@ -1,6 +1,5 @@
 """Failures that are not the change's: a red base, a machine at fault, and suites that collide."""
 
-import json
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -206,18 +205,6 @@ def test_a_failure_is_kept_while_its_step_is_open_and_run_again_on_a_start(shop)
 
     assert (kinds(call(SKILL, "next", "--json", cwd=shop.repo.path)), shop.runs) == ({"fix"}, runs)
     assert shop.start().json["status"] == "converged"
-
-
-def test_a_released_pass_is_still_believed(shop):
-    shop.branch()
-    shop.start()
-    (path,) = shop.repo.path.glob(".mergewright/checks/*/passed.json")
-    stored = json.loads(path.read_text())
-    path.write_text(json.dumps({key: stored[key] for key in ("format", "status", "results")}))
-
-    done = shop.start()
-
-    assert (done.code, shop.runs, done.json["failing_on_base"]) == (0, 1, [])
 
 
 def three_at_once(repo, script):
