@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from mergewright import files, included
+from mergewright import codec, files, included
 from mergewright.errors import Invalid
 from mergewright.git import Repo, fields
 from mergewright.text import say
@@ -41,7 +41,7 @@ def refresh(repo: Repo, folder: Path) -> None:
     for path in due:
         included.copy(repo, path, folder)
     if due:
-        files.save(_record(folder), {"since": copies.since, "blobs": copies.blobs})
+        files.save(_record(folder), codec.encode(copies))
 
 
 def paths(repo: Repo, folder: Path) -> set[str]:
@@ -111,4 +111,4 @@ def _record(folder: Path) -> Path:
 
 def _load(folder: Path) -> Copies | None:
     saved = files.load(_record(folder)) if (folder / ".git").is_file() else None
-    return Copies(**saved) if saved else None
+    return codec.decode(Copies, saved) if saved else None
