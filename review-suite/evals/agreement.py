@@ -1,6 +1,7 @@
 """How well the grader agrees with an outside set of labelled matches."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from evals import matching
@@ -48,22 +49,45 @@ def _labels(row: Json) -> Iterator[tuple[str, str, bool]]:
         yield from ((issue, finding, False) for issue in row["missed"])
 
 
+@dataclass(frozen=True)
+class _Graded:
+    """One labelled pair."""
+
+    label: bool
+    ours: bool | None  # None if it is still in doubt
+    by_words: bool  # settled without a judge
+
+
 def measure(labelled: Labelled, rulings: Rulings) -> Json:
     """Shares of pairs, with intervals over pull requests."""
-    rows = [
-        [(matching.settled(*pair) is not None, rulings.same(*pair), label) for pair, label in pairs.items()]
+    pulls = [
+        [
+            _Graded(label, rulings.same(*pair), matching.settled(*pair) is not None)
+            for pair, label in pairs.items()
+        ]
         for pairs in labelled.values()
     ]
-    decided = [[(ours, label) for _, ours, label in row if ours is not None] for row in rows]
-    shares = {
-        "settled without a judge": [[alone for alone, _, _ in row] for row in rows],
-        "agreement on those": [[ours == label for alone, ours, label in row if alone] for row in rows],
-        "true matches wrongly ruled out by words": [
-            [alone and not ours for alone, ours, label in row if label] for row in rows
-        ],
-        "decided, with the judge": [[ours is not None for _, ours, _ in row] for row in rows],
-        "agreement on all decided": [[ours == label for ours, label in row] for row in decided],
-        "precision of a match": [[label for ours, label in row if ours] for row in decided],
-        "recall of true matches": [[bool(ours) for _, ours, label in row if label] for row in rows],
+
+    def share(
+        holds: Callable[[_Graded], object], among: Callable[[_Graded], object] | None = None
+    ) -> Json | None:
+        units = [list(filter(among, pairs)) if among else pairs for pairs in pulls]
+        return report.counted([(sum(bool(holds(pair)) for pair in unit), len(unit)) for unit in units])
+
+    def agrees(pair: _Graded) -> bool:
+        return pair.ours == pair.label
+
+    def decided(pair: _Graded) -> bool:
+        return pair.ours is not None
+
+    return {
+        "settled without a judge": share(lambda pair: pair.by_words),
+        "agreement on those": share(agrees, among=lambda pair: pair.by_words),
+        "true matches wrongly ruled out by words": share(
+            lambda pair: pair.by_words and not pair.ours, among=lambda pair: pair.label
+        ),
+        "decided, with the judge": share(decided),
+        "agreement on all decided": share(agrees, among=decided),
+        "precision of a match": share(lambda pair: pair.label, among=lambda pair: pair.ours),
+        "recall of true matches": share(lambda pair: pair.ours, among=lambda pair: pair.label),
     }
-    return {name: report.counted([(sum(row), len(row)) for row in units]) for name, units in shares.items()}

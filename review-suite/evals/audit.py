@@ -46,7 +46,8 @@ def run(cases: Mapping[str, Case], clones: Path | None, jobs: int) -> list[str]:
 def problems(case: Case, clones: Path | None, frozen: Path) -> list[str]:
     """Exports both arms as an evaluation does, and searches all that was written."""
     with tempfile.TemporaryDirectory(prefix="work-") as name:
-        exchange, found = Exchange(Path(name)), list[str]()
+        exchange = Exchange(Path(name))
+        found: list[str] = []
         for arm in (SKILL, NO_SKILL):
             trial = Trial(case.name, arm)
             folder = exchange.folder / trial.id
@@ -63,10 +64,11 @@ def problems(case: Case, clones: Path | None, frozen: Path) -> list[str]:
 def _secrets(case: Case) -> dict[str, str]:
     found = {case.name: "its name", **dict.fromkeys(case.provenance, "its provenance")}
     for label in [*case.expected, *case.rejected]:
-        prose = re.sub(r"(?s)```.*?```", "", label["what"])  # a label may quote the code
+        prose = re.sub(r"(?s)```.*?```", "", label.what)  # a label may quote the code
         sentences = [s for s in re.split(r"[.;:]\s|\n", prose) if len(s.split()) >= _SENTENCE]
-        found |= dict.fromkeys(sentences or [label["what"]], "a label")
-        found |= {label["proof"]: "a proof"} if "proof" in label else {}
+        found |= dict.fromkeys(sentences or [label.what], "a label")
+        if label.proof:
+            found[label.proof] = "a proof"
     return found
 
 
@@ -74,10 +76,12 @@ def _leaks(case: Case, folder: Path, repo: Repo) -> Iterator[str]:
     secrets = {_bare(secret.encode()): (secret, kind) for secret, kind in _secrets(case).items()}
     seen = set()
     for where, content in _payload(folder, repo):
-        if (mark := hash(content)) not in seen:  # each reviewer has a copy of the tree
-            seen.add(mark)
-            bare = _bare(content)
-            for secret, kind in (secrets[key] for key in secrets if key in bare):
+        if hash(content) in seen:  # each reviewer has a copy of the tree
+            continue
+        seen.add(hash(content))
+        bare = _bare(content)
+        for words, (secret, kind) in secrets.items():
+            if words in bare:
                 yield f"{kind} ({clip(secret, 60)!r}) is in {where}"
 
 
@@ -103,20 +107,20 @@ def later_history(repo: Repo) -> list[str]:
 
 
 def _unsound(case: Case, repo: Repo) -> Iterator[str]:
-    for place in (place for label in case.expected for place in label["places"]):
-        lengths = (len((repo.file(c, place["path"]) or b"").splitlines()) for c in (stage.HEAD, stage.BASE))
-        if max(place["lines"]) > max(lengths):
-            yield f"{place['path']} has no line {max(place['lines'])}"
+    for place in (place for label in case.expected for place in label.places):
+        versions = (repo.file(commit, place.path) or b"" for commit in (stage.HEAD, stage.BASE))
+        if max(place.lines) > max(len(content.splitlines()) for content in versions):
+            yield f"{place.path} has no line {max(place.lines)}"
     subject = case.subject
     settings = Checks(subject.setup, timeout=600)
-    proofs = [label["proof"] for label in case.expected if "proof" in label]
+    proofs = [label.proof for label in case.expected if label.proof]
     if subject.check or proofs:
         tree_commands.set_up(settings, repo.root)
-    if subject.check and not (done := tree_commands.execute(settings, subject.check, repo.root)).ok:
-        yield f"its check fails, which gives the fault away: {tail(done.out, 500)}"
+    if subject.check:
+        done = tree_commands.execute(settings, subject.check, repo.root)
+        if not done.ok:
+            yield f"its check fails, which gives the fault away: {tail(done.out, 500)}"
     for proof in proofs:
-        if (
-            "AssertionError"
-            not in tree_commands.execute(settings, [sys.executable, "-c", proof], repo.root).out
-        ):
+        done = tree_commands.execute(settings, [sys.executable, "-c", proof], repo.root)
+        if "AssertionError" not in done.out:
             yield f"a proof does not fail its assertion at the head: {clip(proof, 60)!r}"

@@ -1,10 +1,8 @@
 """Freezing an evaluation as a baseline, and comparing two evaluations."""
 
-from dataclasses import asdict
-
 from evals import adjudication, figures
 from evals.evaluation import Evaluation
-from mergewright import files, shapes
+from mergewright import codec, files, shapes
 from mergewright.errors import Invalid, Usage
 from mergewright.files import Json
 from mergewright.text import count
@@ -21,7 +19,11 @@ def freeze(evaluation: Evaluation) -> Json:
         name: {text: adjudication.stored(case)[claim] for claim, text in adjudication.claims(case).items()}
         for name, case in evaluation.cases.items()
     }
-    frozen = {"settings": asdict(evaluation.settings), "adjudications": verdicts, "report": built}
+    frozen = {
+        "settings": codec.encode(evaluation.settings),
+        "adjudications": codec.encode(verdicts),
+        "report": built,
+    }
     files.save(evaluation.folder / "report.json", built)
     files.save(evaluation.folder / "baseline.json", frozen)
     return built

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from mergewright import reading, shapes
+from mergewright import codec, reading, shapes
 from mergewright.errors import Usage
-from mergewright.files import Json
 from mergewright.text import digest
 
 WHOLE_REVIEW = "review-code-change"
@@ -67,13 +66,28 @@ class Subject:
 
 
 @dataclass(frozen=True)
+class Place:
+    path: str
+    lines: list[int]  # the first and the last
+
+
+@dataclass(frozen=True)
+class Label:
+    """A claim about the change, known to be right or known to be wrong."""
+
+    what: str
+    places: list[Place]
+    proof: str = ""  # Python code that fails an assertion at the head
+
+
+@dataclass(frozen=True)
 class Case:
     name: str
     file: Path
     subject: Subject
     truth: str
-    expected: list[Json]  # none makes it a clean control
-    rejected: list[Json]  # claims known to be wrong
+    expected: list[Label]  # none makes it a clean control
+    rejected: list[Label]  # claims known to be wrong
     provenance: list[str]
 
 
@@ -101,6 +115,12 @@ def _case(entry: object, path: Path, what: str) -> Case:
     for name in map(Path, [*data.get("before", ()), *data.get("after", ())]):
         if name.is_absolute() or {"..", ".git"} & set(name.parts):
             raise Usage(f"{what}: {name} must be a relative path inside the tree.")
-    subject = Subject(**{key.name: data[key.name] for key in fields(Subject) if key.name in data})
-    labels = data["expected"], data.get("rejected", []), data.get("provenance", [])
-    return Case(data.get("name", path.stem), path, subject, data.get("truth", "written"), *labels)
+    return Case(
+        name=data.get("name", path.stem),
+        file=path,
+        subject=codec.decode(Subject, data),
+        truth=data.get("truth", "written"),
+        expected=codec.decode(list[Label], data["expected"]),
+        rejected=codec.decode(list[Label], data.get("rejected", [])),
+        provenance=data.get("provenance", []),
+    )

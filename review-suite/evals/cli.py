@@ -143,10 +143,12 @@ def with_remainder(
     if batches:
         lines += [f"Have one fresh agent read and do each of these, then run {again}:"]
         lines += ["\n".join(f"  {batch}" for batch in batches)]
-    lines += [f"Stopped early. {sweep.stopped}"] if sweep.stopped else []
-    failed = any(record.result.failure for record in sweep.records)
+    code = output.code or int(any(record.result.failure for record in sweep.records))
+    if sweep.stopped:
+        lines.append(f"Stopped early. {sweep.stopped}")
+        code = 2
     data = {**output.data, "batches": list(map(str, batches)), "stopped": sweep.stopped}
-    return Output("\n\n".join(lines), data, 2 if sweep.stopped else output.code or int(failed))
+    return Output("\n\n".join(lines), data, code)
 
 
 def _baseline(args: argparse.Namespace) -> Output:
@@ -172,11 +174,12 @@ def _audit(args: argparse.Namespace) -> Output:
 
 
 def _adjudicate(args: argparse.Namespace) -> Output:
-    loaded, sweep, batches = cases.load(args.cases or [CORPUS]), runner.Sweep(), []
+    loaded = cases.load(args.cases or [CORPUS])
+    sweep, batches = runner.Sweep(), []
     if args.person:
         for case in loaded.values():
             verdicts = dict.fromkeys(adjudication.claims(case), args.person == "agrees")
-            adjudication.record(case, args.by, "person", verdicts)
+            adjudication.record(case, args.by, adjudication.Adjudicator.PERSON, verdicts)
     else:
         executor = executors.of(args)
         exchange = executor.exchange()
@@ -188,7 +191,8 @@ def _adjudicate(args: argparse.Namespace) -> Output:
 
 
 def _agreement(args: argparse.Namespace) -> Output:
-    labelled, sweep, batches = agreement.load(args.matches, args.split), runner.Sweep(), []
+    labelled = agreement.load(args.matches, args.split)
+    sweep, batches = runner.Sweep(), []
     folder = args.out or default_folder(
         "agreement", args.executor, args.model, args.export and str(args.export)
     )

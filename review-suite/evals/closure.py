@@ -16,6 +16,8 @@ ABLATIONS: dict[str, dict[str, str | None]] = {
     "no-reproducers": {
         f"{_KERNEL}/reproducers.md": None,
         f"{_KERNEL}/reproducers.py": "def attach(run, checks, base, head, findings): return findings",
+        # In a skill that an earlier release froze.
+        f"{_KERNEL}/proof.py": "def attach(run, checks, base, head, findings): return findings",
     },
     "no-related": {f"{_KERNEL}/related/__init__.py": "def find(*args, **options): return Related([], [])"},
     "no-verifier": {

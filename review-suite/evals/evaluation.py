@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from evals import cases, closure, stage
 from evals.arms import NO_SKILL, Attempt
 from evals.cases import Case
 from evals.executors import Executor
-from mergewright import files
+from mergewright import codec, files
 from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.text import digest
@@ -41,7 +41,7 @@ class Evaluation:
         stored = files.load(folder / "settings.json")
         if stored is None:
             raise Usage(f"There is no evaluation in {folder}.")
-        return cls(folder, Settings(**{**stored, "executor": Executor(**stored["executor"])}))
+        return cls(folder, codec.decode(Settings, stored))
 
     @classmethod
     def begin(cls, folder: Path, settings: Settings) -> "Evaluation":
@@ -60,7 +60,7 @@ class Evaluation:
                 stage.clone_of(case.subject, draft.clones)
         skills = sorted({case.subject.skill for case in draft.cases.values()})
         settings = replace(settings, closures={s: closure.freeze(s, folder / "skills") for s in skills})
-        files.save(folder / "settings.json", asdict(settings))
+        files.save(folder / "settings.json", codec.encode(settings))
         return cls(folder, settings)
 
     def require_executor(self, other: Executor) -> None:

@@ -79,7 +79,8 @@ def of(args: argparse.Namespace) -> Executor:
     if args.export:
         return Executor("exported", args.model, export=str(args.export.resolve()), simulated=args.simulation)
     entry = {"provider": args.executor, "timeout": args.timeout, "required_env": args.env}
-    entry |= {"model": args.model} if args.model else {}
+    if args.model:
+        entry["model"] = args.model
     runtime = args.executor
     if args.executor == "simulated":
         entry |= {"provider": "command", "command": [sys.executable, "-S", str(_SIMULATED)]}
@@ -89,7 +90,8 @@ def of(args: argparse.Namespace) -> Executor:
         entry |= {"provider": "command", "command": list(map(_absolute, words))}
         # An edited adapter is another runtime, whose results must not be resumed.
         scripts = b"".join(Path(word).read_bytes() for word in words if _is_code(word))
-        runtime += f" ({hashlib.sha256(scripts).hexdigest()[:6]})" if scripts else ""
+        if scripts:
+            runtime += f" ({hashlib.sha256(scripts).hexdigest()[:6]})"
     simulated = args.simulation or str(_SIMULATED) in entry.get("command", ())
     return Executor(runtime, args.model, entry, simulated=simulated)
 

@@ -7,7 +7,7 @@ from evals import grading
 from evals.arms import NO_SKILL, SKILL
 from evals.cases import WHOLE_REVIEW
 from evals.evaluation import Evaluation
-from evals.grading import Grade, gates
+from evals.grading import Grade
 from evals.judge import Pair, Rulings
 from mergewright import files
 from mergewright.files import Json
@@ -16,7 +16,7 @@ from mergewright.trials import intervals, report
 from mergewright.trials.records import Record, Trial
 
 Grades = Mapping[Trial, Grade]
-Tally = Callable[[Grade], tuple[int, int]]
+Tally = Callable[[Grade], tuple[int, int]]  # how many, and out of how many
 
 
 def _reproduced(grade: Grade) -> tuple[int, int]:
@@ -27,7 +27,7 @@ def _reproduced(grade: Grade) -> tuple[int, int]:
 
 _SHARES: dict[str, Tally] = {
     "recall": lambda g: (sum(g.found), len(g.found)),
-    "recall, gating": lambda g: (sum(any(map(gates, found)) for found in g.matches), len(g.matches)),
+    "recall, gating": lambda g: (g.gated, len(g.matches)),
     "false cleans": lambda g: (g.clean, 1) if g.case.expected and not g.failed else (0, 0),
     "controls passed": lambda g: (0, 0) if g.case.expected else (g.clean, 1),
     "false positives": lambda g: (sum(not g.expected(finding) for finding in g.gating), len(g.gating)),
@@ -45,10 +45,13 @@ _SUPPORTED = {
 
 
 def doubtful(evaluation: Evaluation) -> dict[str, list[Pair]]:
-    rulings, pairs = Rulings(evaluation.folder), {name: list[Pair]() for name in evaluation.cases}
+    """By case, the pairs of a label and a finding that only a judge can settle."""
+    rulings = Rulings(evaluation.folder)
+    pairs: dict[str, list[Pair]] = {name: [] for name in evaluation.cases}
     for record in evaluation.records():
         pairs[record.trial.case] += grading.pairs(evaluation.cases[record.trial.case], record)
-    return {name: left for name, all_pairs in pairs.items() if (left := rulings.doubtful(all_pairs))}
+    in_doubt = {name: rulings.doubtful(all_pairs) for name, all_pairs in pairs.items()}
+    return {name: left for name, left in in_doubt.items() if left}
 
 
 def build(evaluation: Evaluation) -> Json:
@@ -118,9 +121,11 @@ def _metrics(truth: str, grades: Grades) -> list[report.Metric]:
         return report.share(name, tally, name not in LOWER_IS_BETTER)
 
     def stable(attempts: Sequence[Record]) -> tuple[int, int]:
+        if len(attempts) < 2:
+            return 0, 0
         all_grades = [grades[record.trial] for record in attempts]
         alike = len({(grade.clean, *grade.found) for grade in all_grades}) == 1
-        return (alike and not any(grade.failed for grade in all_grades), 1) if len(attempts) > 1 else (0, 0)
+        return alike and not any(grade.failed for grade in all_grades), 1
 
     f1 = [report.Metric("F1", lambda units: _f1(units, grades))] if truth == "comments" else []
     return [
@@ -153,7 +158,7 @@ def _attempt(record: Record, grade: Grade) -> Json:
         "clean": grade.clean,
         "reproduced": grade.reproduced,
         "missed": [
-            label["what"] for label, hit in zip(grade.case.expected, grade.found, strict=True) if not hit
+            label.what for label, hit in zip(grade.case.expected, grade.found, strict=True) if not hit
         ],
-        "unexpected": [f"{f['status']}: {f['concern']}" for f in grade.findings if not grade.expected(f)],
+        "unexpected": [f"{f.status}: {f.concern}" for f in grade.findings if not grade.expected(f)],
     }

@@ -39,15 +39,22 @@ def settled(issue: Claim, finding: Claim) -> bool | None:
     """None if in doubt. Where a claim names no place, words alone decide."""
     ours, theirs = _words(issue.text), _words(finding.text)
     common = len(ours & theirs)
-    near = any(
+    near = _near(issue, finding)
+    place_agrees = near or not (issue.places and finding.places)
+    if place_agrees and common and common >= _SURELY_SAME * math.sqrt(len(ours) * len(theirs)):
+        return True
+    shorter = max(1, min(len(ours), len(theirs)))
+    if near or common >= _SURELY_OTHER * shorter:
+        return None
+    return False
+
+
+def _near(issue: Claim, finding: Claim) -> bool:
+    return any(
         path == other and first - _NEAR <= until and since <= last + _NEAR
         for path, first, last in issue.places
         for other, since, until in finding.places
     )
-    placed = issue.places and finding.places
-    if (near or not placed) and common and common >= _SURELY_SAME * math.sqrt(len(ours) * len(theirs)):
-        return True
-    return None if near or common >= _SURELY_OTHER * max(1, min(len(ours), len(theirs))) else False
 
 
 def _words(text: str) -> set[str]:

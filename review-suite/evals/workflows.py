@@ -13,6 +13,7 @@ from evals.executors import Executor
 from mergewright import files, process
 from mergewright.cli import App, Output
 from mergewright.errors import Blocked, Usage
+from mergewright.files import Json
 from mergewright.text import clip, one_line, tail
 from mergewright.trials import report, runner
 from mergewright.trials.records import Record, Result, Trial
@@ -83,15 +84,23 @@ def _attempt(trial: Trial, executor: Executor | None) -> Result:
         nodes = ElementTree.parse(results).iterfind(".//testcase/*[@message]") if results.exists() else ()
         complaints = [node.attrib["message"] for node in nodes]
     faults = [(call["fault"], call["detail"]) for call in calls if call["fault"]]
-    faults += [(done.ending, "")] if done.ending != "exited" else []
+    if done.ending != "exited":
+        faults.append((done.ending, ""))
     fault, detail = faults[0] if faults else (None, "\n".join(complaints))
-    costs = [call["cost_usd"] for call in calls if call["cost_usd"] is not None or not call["fault"]]
     return Result(
         {"passed": done.ok and not complaints, "log": "" if done.ok else tail(done.out, 20_000)},
         fault,
         detail,
         done.seconds,
-        sum(costs) if executor and None not in costs and (costs or not calls) else None,
+        _cost(calls) if executor else None,
         sum(call["tokens"] for call in calls) or None,
         executor.simulated if executor else True,
     )
+
+
+def _cost(calls: list[Json]) -> float | None:
+    """None if it is not known. A call that failed may name no cost, so long as another does."""
+    costs = [call["cost_usd"] for call in calls if call["cost_usd"] is not None or not call["fault"]]
+    if None in costs or (calls and not costs):
+        return None
+    return float(sum(costs))

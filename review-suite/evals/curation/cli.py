@@ -7,9 +7,9 @@ from pathlib import Path
 from evals import CORPUS, HERE, baseline, cases, figures
 from evals.arms import SKILL
 from evals.curation import drafts, rules
-from evals.curation.library import DECISION, OUTCOMES, Library
+from evals.curation.library import DECISION, OUTCOMES, Decision, Library
 from evals.evaluation import Evaluation
-from mergewright import files, shapes
+from mergewright import codec, files, shapes
 from mergewright.cli import App, Output
 from mergewright.errors import Invalid, Usage
 from mergewright.files import Json
@@ -63,7 +63,8 @@ def _decide(args: argparse.Namespace) -> Output:
     decision |= {"records": args.record, "controls": args.control}
     decision |= {"before": _summary(before), "after": _summary(after)}
     decision = shapes.conform(decision, DECISION, "The decision")
-    _require_sound(replace(library, decisions={**library.decisions, name: decision}), args)
+    decisions = {**library.decisions, name: codec.decode(Decision, decision)}
+    _require_sound(replace(library, decisions=decisions), args)
     path = files.save(args.library / "decisions" / f"{name}.json", decision)
     return Output(str(path), {"decision": str(path)})
 

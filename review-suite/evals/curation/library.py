@@ -1,14 +1,40 @@
 """The curated records and decisions: their shapes, and where they are kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
+from typing import Literal, TypeVar
 
-from mergewright import files, shapes
+from mergewright import codec, files, shapes
 from mergewright.files import Json
 
-ACCEPTED = ("accepted-defect", "accepted-acceptance-miss", "accepted-validation-gap")
-DISPOSITIONS = (*ACCEPTED, "rejected-false", "rejected-non-causal", "deferred", "duplicate", "unresolved")
-OUTCOMES = ("corpus-case", "rubric-change", "repository-instruction", "nothing")
+T = TypeVar("T")
+
+
+class Disposition(StrEnum):
+    ACCEPTED_DEFECT = "accepted-defect"
+    ACCEPTED_ACCEPTANCE_MISS = "accepted-acceptance-miss"
+    ACCEPTED_VALIDATION_GAP = "accepted-validation-gap"
+    REJECTED_FALSE = "rejected-false"
+    REJECTED_NON_CAUSAL = "rejected-non-causal"
+    DEFERRED = "deferred"
+    DUPLICATE = "duplicate"
+    UNRESOLVED = "unresolved"
+
+    @property
+    def accepted(self) -> bool:
+        return self.startswith("accepted-")
+
+
+class Outcome(StrEnum):
+    CORPUS_CASE = "corpus-case"
+    RUBRIC_CHANGE = "rubric-change"
+    REPOSITORY_INSTRUCTION = "repository-instruction"
+    NOTHING = "nothing"
+
+
+DISPOSITIONS = tuple(map(str, Disposition))
+OUTCOMES = tuple(map(str, Outcome))
 
 _TEXTS = shapes.listing(shapes.TEXT)
 _RECORD = shapes.obj(
@@ -47,17 +73,65 @@ _ORIGIN = shapes.obj({"paths": _TEXTS, "hosts": _TEXTS, "identifiers": _TEXTS}, 
 
 
 @dataclass(frozen=True)
+class Adjudicator:
+    name: str
+    kind: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """One finding of an outside reviewer, and what was decided about it."""
+
+    disposition: Disposition
+    visibility: Literal["public", "private"]
+    summary: str
+    proposed: Disposition | None = None
+    adjudicator: Adjudicator | None = None
+    surface: str = ""  # the kind of code
+    source: str = ""
+    case: str = ""
+    duplicate_of: str = ""
+    adds: str = ""  # what a duplicate shows that its original does not
+
+
+@dataclass(frozen=True)
+class Measurement:
+    label: str
+    cases: list[str]
+    strata: list[Json]  # as the evaluation's report has them
+
+
+@dataclass(frozen=True)
+class Decision:
+    outcome: Outcome
+    reason: str
+    records: list[str]
+    controls: list[str]
+    before: Measurement
+    after: Measurement
+    changes: str = ""  # the path of the rubric or instruction file
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What would give a private record's source away."""
+
+    paths: list[str]
+    hosts: list[str]
+    identifiers: list[str]
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Library:
-    records: dict[str, Json]
-    decisions: dict[str, Json]
+    records: dict[str, Record]
+    decisions: dict[str, Decision]
 
     @classmethod
     def load(cls, folder: Path) -> "Library":
-        def read(kind: str, shape: Json) -> dict[str, Json]:
-            paths = sorted((folder / kind).glob("*.json"))
-            return {path.stem: shapes.conform(files.load(path), shape, str(path)) for path in paths}
-
-        return cls(read("records", _RECORD), read("decisions", DECISION))
+        records = {path.stem: _read(path, _RECORD, Record) for path in sorted(folder.glob("records/*.json"))}
+        decided = sorted(folder.glob("decisions/*.json"))
+        return cls(records, {path.stem: _read(path, DECISION, Decision) for path in decided})
 
 
 def origin_file(record: str) -> Path:
@@ -65,6 +139,10 @@ def origin_file(record: str) -> Path:
     return files.user_folder() / "curation" / f"{record}.json"
 
 
-def origin(record: str) -> Json | None:
-    stored = files.load(origin_file(record))
-    return None if stored is None else dict(shapes.conform(stored, _ORIGIN, str(origin_file(record))))
+def origin(record: str) -> Origin | None:
+    path = origin_file(record)
+    return _read(path, _ORIGIN, Origin) if path.exists() else None
+
+
+def _read(path: Path, shape: Json, kind: type[T]) -> T:
+    return codec.decode(kind, shapes.conform(files.load(path), shape, str(path)))

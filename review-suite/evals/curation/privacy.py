@@ -7,7 +7,7 @@ from dataclasses import asdict
 from urllib.parse import unquote
 
 from evals.cases import Case
-from evals.curation.library import Library, origin, origin_file
+from evals.curation.library import Decision, Library, Record, origin, origin_file
 
 # Any address, home path or login, since a list of identifiers is rarely whole.
 _LOCATOR = re.compile(r"\w://|\w@\w[\w-]*\.\w|(?<![\w.])~?/[\w.-]+/\w|\b[A-Za-z]:\\")
@@ -17,17 +17,17 @@ def problems(library: Library, corpus: Mapping[str, Case]) -> Iterator[str]:
     """A message names the field and never the private text, since logs are published too."""
     public = dict(_public_fields(library, corpus))
     for name, record in library.records.items():
-        if record["visibility"] == "public":
+        if record.visibility == "public":
             continue
-        known = origin(name) or {}
-        terms = [term for kind in ("paths", "hosts", "identifiers") for term in known.get(kind, ())]
+        known = origin(name)
+        terms = [*known.paths, *known.hosts, *known.identifiers] if known else []
         if not terms:
             yield f"record {name}: it is private, and {origin_file(name)} lists nothing to check it against"
             continue
-        if "source" in record:
+        if record.source:
             yield f"record {name}: it is private, so it can have no `source`"
-        for key, value in record.items():
-            if _LOCATOR.search(_text(value)):
+        for key, text in _fields(record):
+            if _LOCATOR.search(text):
                 yield f"record {name}: `{key}` has an address or an absolute path"
         pattern = re.compile("|".join(map(_spellings, terms)), re.IGNORECASE)
         for where, text in public.items():
@@ -42,13 +42,22 @@ def _spellings(term: str) -> str:
 
 
 def _public_fields(library: Library, corpus: Mapping[str, Case]) -> Iterator[tuple[str, str]]:
-    for kind, documents in (("record", library.records), ("decision", library.decisions)):
+    by_kind: dict[str, Mapping[str, Record | Decision]] = {
+        "record": library.records,
+        "decision": library.decisions,
+    }
+    for kind, documents in by_kind.items():
         for number, (name, document) in enumerate(documents.items(), 1):
             yield f"the name of {kind} {number}", name
-            yield from ((f"{kind} {name}: `{key}`", _text(value)) for key, value in document.items())
+            yield from ((f"{kind} {name}: `{key}`", text) for key, text in _fields(document))
     for record in library.records.values():
-        if case := corpus.get(record.get("case", "")):
+        if case := corpus.get(record.case):
             yield f"case {case.name}", _text(asdict(case) | {"file": ""}) + case.file.read_text("utf-8")
+
+
+def _fields(document: Record | Decision) -> list[tuple[str, str]]:
+    """The name and text of each field that is given."""
+    return [(key, _text(value)) for key, value in asdict(document).items() if value]
 
 
 def _text(value: object) -> str:
