@@ -14,6 +14,13 @@ from scripts.tooling import documents, imports, skills
 from scripts.tooling.skills import KERNEL, ROOT
 
 MAX_SKILL_BYTES = 5000
+TRANSPORT = ("mergewright.github.api.", "mergewright.github.gh.")
+# The modules that turn GitHub's replies into typed values.
+GITHUB_EDGE = (
+    "review-suite/mergewright/github/*.py",
+    "skills/babysit-pr/scripts/mergewright_pr/github/*.py",
+    "skills/implement-ticket/scripts/mergewright_ticket/trackers/github.py",
+)
 
 
 def problems() -> Iterator[str]:
@@ -24,6 +31,7 @@ def problems() -> Iterator[str]:
         yield from _circles(skills.sources(skill), skill / "scripts")
     yield from _imports(list(KERNEL.rglob("*.py")), set())
     yield from _circles(list(KERNEL.rglob("*.py")), KERNEL.parent)
+    yield from _transport_imports()
     for unlisted in {path.parent for path in ROOT.glob("skills/*/SKILL.md")} - set(skills.folders()):
         yield f"{unlisted.name} is not in marketplace.json"
     for name in ("lens", "result"):
@@ -56,6 +64,15 @@ def _imports(sources: list[Path], allowed: set[str]) -> Iterator[str]:
     for source in sources:
         for package in {name.split(".")[0] for name in imports.of(source)} & {*forbidden, "mergewright_cli"}:
             yield f"{source.relative_to(ROOT)} imports {package}, which is not below it in the skill tree"
+
+
+def _transport_imports() -> Iterator[str]:
+    sources = [*KERNEL.rglob("*.py"), *ROOT.glob("cli/mergewright_cli/**/*.py")]
+    sources += [source for skill in skills.folders() for source in skills.sources(skill)]
+    edge = {path for pattern in GITHUB_EDGE for path in ROOT.glob(pattern)}
+    for source in sorted(set(sources) - edge):
+        if any(f"{name}.".startswith(TRANSPORT) for name in imports.of(source)):
+            yield f"{source.relative_to(ROOT)} imports GitHub's transport. Add a typed function at the edge."
 
 
 def _circles(sources: list[Path], root: Path) -> Iterator[str]:

@@ -4,7 +4,6 @@ import pytest
 
 from evals.curation.library import origin_file
 from mergewright import files
-from mergewright_pr import ledger
 
 BY = {"adjudicator": {"name": "a reviewer", "kind": "model"}}
 CASES = ["merged-defaults-two-faults", "cursor-skips-ties", "half-open-booking"]
@@ -76,8 +75,8 @@ def drafted(bench, library, *options):
     checkout = bench.folder / "secret-checkout"
     url = "https://git.corp.example/acme/billing-core/pull/7#r1"
     item = {"url": url, "title": "thread by kim", "note": "Rounded twice.", "version": "v", "action": "fixed"}
-    with ledger.editing(checkout / ".mergewright/pulls/acme/7") as book:
-        book.dispositions = {"a": item | {"id": "a"}, "check": item | {"id": "check", "version": None}}
+    dispositions = {"a": item | {"id": "a"}, "check": item | {"id": "check", "version": None}}
+    files.save(checkout / ".mergewright/pulls/acme/7/ledger.json", {"dispositions": dispositions})
     return bench("draft-records", checkout, "--library", library.folder, *options, "--json").json["records"]
 
 

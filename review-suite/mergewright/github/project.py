@@ -25,10 +25,6 @@ class Project:
         return f"{self.owner}/{self.name}"
 
     @property
-    def api(self) -> GitHub:
-        return GitHub(self.host)
-
-    @property
     def key(self) -> str:
         """GitHub's names ignore case."""
         return f"{self.host}/{self}".lower()

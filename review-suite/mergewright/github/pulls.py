@@ -20,7 +20,7 @@ MAX_BODY = marks.MAX_BODY
 FIELDS = """id number url title body state isDraft viewerDidAuthor isCrossRepository
 headRefName headRefOid headRepository { nameWithOwner } baseRefName mergeCommit { oid }
 autoMergeRequest { enabledAt }"""
-WITH_BASE = f"{FIELDS} baseRef {{ target {{ oid }} }}"
+_WITH_BASE = f"{FIELDS} baseRef {{ target {{ oid }} }}"
 _REPOSITORY = "repository(owner: $owner, name: $name)"
 
 
@@ -92,7 +92,7 @@ class Pull:
 
 def read(project: Project, number: int) -> Pull:
     document = f"""query($owner: String!, $name: String!, $number: Int!) {{
-      {_REPOSITORY} {{ pullRequest(number: $number) {{ {WITH_BASE} }} }} }}"""
+      {_REPOSITORY} {{ pullRequest(number: $number) {{ {_WITH_BASE} }} }} }}"""
     data = GitHub(project.host).query(document, **project.names, number=number)
     node = dig(data, "repository.pullRequest")
     if not node:
@@ -104,7 +104,7 @@ def search(project: Project, *, branch: str | None = None, base: str | None = No
     """Those from our own `branch` in any state, or the open ones into `base`. Oldest first."""
     where = "headRefName: $ref" if branch else "baseRefName: $ref, states: [OPEN]"
     document = f"""query($owner: String!, $name: String!, $ref: String!, $after: String) {{ {_REPOSITORY} {{
-      pullRequests({where}, first: 100, after: $after) {{ {PAGE} nodes {{ {WITH_BASE} }} }} }} }}"""
+      pullRequests({where}, first: 100, after: $after) {{ {PAGE} nodes {{ {_WITH_BASE} }} }} }} }}"""
     ref = branch or base
     found = GitHub(project.host).pages(document, "repository.pullRequests", **project.names, ref=ref)
     return [pull for pull in map(Pull.of, found) if not (branch and pull.fork)]
@@ -119,7 +119,7 @@ def recent(project: Project, branches: Sequence[str]) -> dict[str, list[Pull]]:
         for alias in aliases
     )
     document = f"""query($owner: String!, $name: String!{declared}) {{ {_REPOSITORY} {{ {asked} }} }}
-      fragment pull on PullRequest {{ {WITH_BASE} }}"""
+      fragment pull on PullRequest {{ {_WITH_BASE} }}"""
     answer = GitHub(project.host).query(document, **project.names, **aliases)["repository"]
     return {
         branch: [pull for pull in map(Pull.of, nodes(answer[alias])) if not pull.fork]

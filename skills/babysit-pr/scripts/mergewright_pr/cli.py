@@ -2,7 +2,7 @@
 
 import argparse
 
-from mergewright import checks, shapes
+from mergewright import checks
 from mergewright.cli import App, Output
 from mergewright.errors import Usage
 from mergewright.files import Json
@@ -36,7 +36,7 @@ def _add_pull(parser: argparse.ArgumentParser) -> None:
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
     _add_pull(parser)
-    parser.add_argument("--policy", choices=settings.POLICIES, default=settings.POLICIES[0])
+    parser.add_argument("--policy", choices=settings.POLICIES, default=settings.Policy.READY_TO_MERGE)
     parser.add_argument("--method", choices=settings.METHODS, help="default: one that the repository allows")
     checks.add_arguments(parser)
 
@@ -58,29 +58,15 @@ def _status(args: argparse.Namespace) -> Output:
         return verbs.status(WORKFLOW, args)
     if args.pr is None:
         raise Usage("Name the pull request with --pr N.")
-    from mergewright_pr import status
+    from mergewright_pr.reporting import status
 
     return status.show(args)
 
 
 def _answer(args: argparse.Namespace) -> Output:
-    from mergewright.github import pulls
-    from mergewright_pr import gate, ledger, snapshot
+    from mergewright_pr import answering
 
-    repo = Repo.find()
-    project, pull = pulls.named(repo, args.pr, args.repo)
-    read = snapshot.read(project, pull.number)
-    with ledger.editing(ledger.folder(repo.state, project, pull.number)) as book:
-        asked = [item for item in book.dispositions if book.action(item) == "needs_user"]
-        asked += [gate.ejection_id(read)] * bool(read.ejection)
-        if args.id not in [*asked, *book.answers]:
-            raise Usage(f"Nothing called {args.id!r} waits for the user; {shapes.nearest(args.id, asked)}")
-        if not args.decision.strip():
-            raise Usage("The decision is empty.")
-        book.answers[args.id] = args.decision
-        if args.id in asked:
-            book.dispositions.pop(args.id, None)
-    return Output("Recorded. Go on with the run's `next`.", {"id": args.id, "status": "recorded"})
+    return answering.answer(args)
 
 
 WORKFLOW = Workflow("pr", settings.GRANTS, _add_arguments, _prepare, _body)

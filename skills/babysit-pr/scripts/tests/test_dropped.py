@@ -6,7 +6,7 @@ import pytest
 
 from fakes.github.stories import triage
 from mergewright.git import Repo
-from mergewright_pr import reverts
+from mergewright_pr.reading import reverts
 from support.commands import call, play
 
 FIX = ("babysit-pr", "start", "--pr", 1, "--grant", "push,reply,resolve")
@@ -72,7 +72,19 @@ def test_a_revert_that_was_judged_or_asked_for_reopens_nothing_more(origin, repo
     assert [reply.by for reply in thread.all] == ["alice", "me", "me", "alice", "me"]
 
 
-def test_a_revert_is_told_from_an_edit(origin):
+@pytest.mark.parametrize(
+    ("before", "fixed", "undone", "kept"),
+    [
+        ("abcde", "abXde", ["abcde", "aBcDe"], ["abYde", "aBXde", "ae"]),
+        ("abcde", "abXcde", ["aBcde"], ["abYcde", "abcdXe", "abcde X"]),
+        ("abcde", "abde", ["abcdE"], ["abYde", "aBde"]),
+        ("abcde", "XabcYe", ["Xabcde"], ["abcZe"]),
+        ("abc", "aXYZbc", ["abc Xyz"], ["abcZ XY"]),
+        ("fghijk", " fghijk", ["fghijK"], [" fghijK"]),
+    ],
+    ids=["a changed line", "an added line", "a removed line", "two parts", "moved lines", "a rename"],
+)
+def test_a_revert_is_told_from_an_edit(origin, before, fixed, undone, kept):
     """A letter is a line. A second word is another file."""
 
     def commit(branch, text, start):
@@ -80,17 +92,11 @@ def test_a_revert_is_told_from_an_edit(origin):
         contents = {name: "".join(f"{c}\n" for c in word) or None for name, word in files.items()}
         return origin.push(branch, contents, start=start)
 
-    cases = {
-        ("abcde", "abXde"): {"abcde": True, "aBcDe": True, "abYde": False, "aBXde": False, "ae": False},
-        ("abcde", "abXcde"): {"aBcde": True, "abYcde": False, "abcdXe": False, "abcde X": False},
-        ("abcde", "abde"): {"abcdE": True, "abYde": False, "aBde": False},
-        ("abcde", "XabcYe"): {"Xabcde": True, "abcZe": False},
-        ("abc", "aXYZbc"): {"abcZ XY": False, "abc Xyz": True},
-        ("fghijk", " fghijk"): {"fghijK": True, " fghijK": False},
-    }
     repo, base = Repo(origin.path, origin.path, origin.path), origin.tip("main")
-    for number, ((before, fixed), laters) in enumerate(cases.items()):
-        since, fix = commit(f"{number}", before, "main"), commit(f"{number}", fixed, "main")
-        for later, undone in laters.items():
-            head = commit(f"{number}-{later.replace(' ', '-')}", later, f"{number}")
-            assert any(reverts.parts(repo, since, fix, head, base).values()) == undone, (fixed, later)
+    since, fix = commit("fix", before, "main"), commit("fix", fixed, "main")
+
+    def is_undone(later):
+        head = commit(f"later-{later.replace(' ', '-')}", later, "fix")
+        return any(reverts.parts(repo, since, fix, head, base).values())
+
+    assert [later for later in [*undone, *kept] if is_undone(later)] == undone

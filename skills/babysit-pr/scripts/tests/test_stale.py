@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from mergewright import rules
 from support.commands import call, play
 
 SKILL = "babysit-pr"
@@ -37,6 +38,15 @@ def test_a_result_counts_only_for_the_checks_that_gave_it(pull, go):
     assert go("--check", "true").json["status"] == "ready_to_merge"
     assert kinds(go(*MERGE, "--check", "false")) == ["review"] and pull.state == "OPEN"
     assert go(*MERGE, "--check", "true again", lens=None).json["status"] == "merged"
+
+
+@pytest.mark.parametrize("rule", ["REVIEW", "CHECKS"])
+def test_a_stored_review_counts_only_under_the_rules_that_made_it(repo, pull, go, monkeypatch, rule):
+    assert go().json["status"] == "ready_to_merge"
+    monkeypatch.setattr(rules, rule, getattr(rules, rule) + 1)
+    assert "lens" in {
+        step["kind"] for step in call(SKILL, "start", "--pr", 1, "--json", cwd=repo.path).json["steps"]
+    }
 
 
 def test_status_takes_its_rules_from_the_base_even_if_that_is_not_here(hub, home, origin, repo, pull):

@@ -1,13 +1,15 @@
 """The gate, through `status --repo --pr` outside any clone."""
 
 import json
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from fakes.github.schema import RESOLVERS
 from fakes.github.stories import crowded
-from mergewright.github import marks
+from mergewright.github import gh, marks
 from mergewright.github.gh import Response
 from support.commands import call, spawn
 
@@ -296,6 +298,28 @@ def test_a_null_without_an_error_is_unknown(pull, blocking, monkeypatch, field, 
     pull.thread("Done with").isResolved = True
     monkeypatch.setitem(RESOLVERS, field, lambda *_, **__: value)
     assert blocking().keys() == {"unknown"}
+
+
+@pytest.mark.parametrize(
+    ("field", "kind"),
+    [
+        ("state", "unknown"),
+        ("mergeable", "mergeability_unknown"),
+        ("mergeStateStatus", "blocked"),
+        ("reviewDecision", "approval"),
+        ("conclusion", "check_failed"),
+    ],
+)
+def test_a_word_that_github_has_added_is_not_clean(hub, pull, blocking, monkeypatch, field, kind):
+    def send(*request):
+        response = hub.send(*request)
+        return replace(
+            response, text=re.sub(rf'"{field}": ("\w+"|null)', f'"{field}": "NOVEL"', response.text)
+        )
+
+    pull.check("test")
+    monkeypatch.setattr(gh, "send", send)
+    assert blocking().keys() == {kind}
 
 
 def test_one_deleted_account_does_not_speak_for_another(pull, blocking):

@@ -101,12 +101,12 @@ def _chain_ready(run: Run, order: Order) -> ChainReady:
 
 def _delivered(run: Run, order: Order, found: dict[int, Pull]) -> Delivered:
     pulls = [
-        DeliveredPull(number, pull.number, pull.url, pull.title, merged=pull.state == "MERGED")
+        DeliveredPull(number, pull.number, pull.url, pull.title, merged=pull.is_merged)
         for number, pull in found.items()
     ]
     last = found[max(found)]
     reviews = _reviews(run, max(found))
-    if last.state == "MERGED":
+    if last.is_merged:
         return Delivered(pulls, last.head, last.merge_commit, None, reviews)
     remaining = Verified.of(chains.read(run.repo, order.source, order.remote))
     return Delivered(pulls, remaining.head, last.merge_commit, remaining, reviews)

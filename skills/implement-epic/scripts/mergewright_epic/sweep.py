@@ -16,7 +16,8 @@ from mergewright.steps.model import Step
 from mergewright.steps.run import Run
 from mergewright.text import clip, digest, fence, one_line
 from mergewright_epic import children
-from mergewright_pr import feedback, ledger, settings, snapshot
+from mergewright_pr import settings
+from mergewright_pr.gate.view import View
 from mergewright_ticket.order import Order
 from mergewright_ticket.trackers import Ticket, Tracker
 
@@ -57,10 +58,9 @@ def _open_on(run: Run, url: str) -> Iterator[Json]:
     if not home or urlsplit(url).hostname != home.host:
         return
     where, number = project.numbered(url, run.repo)
-    decided = ledger.load(ledger.folder(run.repo.state, where, number))
-    for item in feedback.items(snapshot.read(where, number), decided, settings.load(run.config)):
+    for item in View.read(run.repo, where, number, settings.load(run.config)).items:
         if item.open and not item.resolved:
-            yield {"by": item.voices[0].author, "url": item.url, "body": f"{item.where}\n{item.body}".strip()}
+            yield {"by": item.author.login, "url": item.url, "body": f"{item.where}\n{item.body}".strip()}
 
 
 def _judge(run: Run, epic: Ticket, items: dict[str, Json], tip: str) -> dict[str, Json]:

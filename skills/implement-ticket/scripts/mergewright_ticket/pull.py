@@ -13,9 +13,10 @@ from mergewright.git import GitError
 from mergewright.github import project, pulls
 from mergewright.github.project import Project
 from mergewright.github.pulls import Pull
+from mergewright.review.result import Review
 from mergewright.steps.run import Run
 from mergewright.text import closing_nothing
-from mergewright_pr.workflow import Hooks, Watched, babysit
+from mergewright_pr.workflow import Hooks, Policy, Watched, WatchStatus, babysit
 from mergewright_ticket import author, description, history, landing, resumption, stack
 from mergewright_ticket.job import Job
 from mergewright_ticket.landing import Landing
@@ -123,14 +124,14 @@ class _Delivery:
             raise
         pull, candidate = watched.pull, self.candidate
         if watched.review:
-            attested = candidate.attested or watched.review["attested"]
-            candidate = self._keep(replace(candidate, review=watched.review, attested=attested))
-        if watched.status == "merged":
+            attested = candidate.attested or watched.review.attested
+            candidate = self._keep(replace(candidate, review=watched.review.json(), attested=attested))
+        if watched.status is WatchStatus.MERGED:
             candidate = replace(candidate, work=replace(candidate.work, head=pull.head))
             notes = [watched.describe(), *self._delete_branch(pull)]
             return Landing("merged", candidate, pull.merge_commit, [number], [pull.url], notes)
         run.once("ready", UNTYPED, lambda: True)
-        if watched.status == "closed":
+        if watched.status is WatchStatus.CLOSED:
             raise Blocked(
                 f"{pull.url} was closed without merging. Reopen it, or start with --fresh.", prs=[number]
             )
@@ -147,10 +148,10 @@ class _Delivery:
             run,
             self.where,
             number,
-            policy="merge_when_ready" if "merge" in run.grants.names else "ready_to_merge",
+            policy=Policy.MERGE_WHEN_READY if "merge" in run.grants.names else Policy.READY_TO_MERGE,
             checks=job.order.checks,
             change=change(job, candidate.base, candidate.head),
-            review=run.once("review", UNTYPED, lambda: candidate.review),
+            review=run.once("review", Review, lambda: Review.read(candidate.review)),
             base=job.order.base,
             hooks=Hooks(on_head=self._qualify, before_merge=self._gate),
         )

@@ -10,15 +10,16 @@ from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.github.pulls import Pull
 from mergewright.review.change import Change
+from mergewright.review.result import Review
 from mergewright.steps.run import Run
 from mergewright_carve.chain import chains, verify
 from mergewright_carve.deliver import landing, publish, theirs
 from mergewright_carve.deliver.stack import Mark, Stack
 from mergewright_carve.request.order import Order
 from mergewright_carve.review import reviewing
-from mergewright_pr import ledger, settings, snapshot
-from mergewright_pr.report import View
-from mergewright_pr.workflow import Hooks, babysit
+from mergewright_pr import settings
+from mergewright_pr.gate.view import View
+from mergewright_pr.workflow import Hooks, Policy, WatchStatus, babysit
 
 BeforeMerge = Callable[[int, int, str], None]  # the changeset's number, their total, and its head
 
@@ -44,18 +45,14 @@ class Delivery:
     def _unchanged(self, run: Run, found: dict[int, Pull]) -> bool:
         live = {_place(pull) for pull in self._sync(run).values()}
         return all(
-            _place(pull) in live and (pull.state == "MERGED" or self._still_ready(pull))
-            for pull in found.values()
+            _place(pull) in live and (pull.is_merged or self._still_ready(pull)) for pull in found.values()
         )
 
     def _still_ready(self, pull: Pull) -> bool:
         run, project = self.run, self.stack.project
-        view = View.of(
-            snapshot.read(project, pull.number),
-            ledger.load(ledger.folder(run.repo.state, project, pull.number)),
-            settings.load(run.config, run.state.request.get("trusted")),
-        )
-        return not view.blockers and _place(view.snapshot.pull) == _place(pull)
+        configured = settings.load(run.config, run.state.request.get("trusted"))
+        view = View.read(run.repo, project, pull.number, configured)
+        return not view.blockers and _place(view.pull) == _place(pull)
 
     def _watch(self, turn: Run, number: int) -> Pull | None:
         """Until it is ready or, if it may be merged, until the rest of the chain has moved onto the base."""
@@ -65,16 +62,16 @@ class Delivery:
             scope = turn.scope(f"{'merge' if merging else 'ready'}-{number}-{attempt}")
             begun = scope.once("publish", UNTYPED, partial(self._begin, scope, number))
             pull = Pull(**begun["pull"]) if begun else None
-            if not pull or pull.state == "MERGED":
+            if not pull or pull.is_merged:
                 return pull
             watched = babysit(
                 scope.scope("watch", allowed),
                 self.stack.project,
                 pull.number,
-                policy="merge_when_ready" if merging else "ready_to_merge",
+                policy=Policy.MERGE_WHEN_READY if merging else Policy.READY_TO_MERGE,
                 checks=self.order.checks,
                 change=Change.load(begun["change"]),
-                review=begun["review"],
+                review=Review.read(begun["review"]) if begun["review"] else None,
                 method=self.order.method,
                 hooks=Hooks(
                     after_push=partial(self._after_push, number),
@@ -83,7 +80,7 @@ class Delivery:
                 ),
             )
             scope.once("review", UNTYPED, partial(self._keep, number, watched.review))
-            if watched.status == "ready_to_merge":
+            if watched.status is WatchStatus.READY_TO_MERGE:
                 scope.once("settle", UNTYPED, partial(self._settle, scope, number))
                 break
         return watched.pull
@@ -104,7 +101,7 @@ class Delivery:
 
     def _begin(self, run: Run, number: int) -> Json:
         pull, chain = self._sync(run).get(number), self._chain()
-        if pull and pull.state == "MERGED":
+        if pull and pull.is_merged:
             return {"pull": asdict(pull)}
         if chain.layers and number <= chain.landed:
             return {}  # It landed with no pull request.
@@ -131,9 +128,9 @@ class Delivery:
         if run.once("foreign", UNTYPED, lambda: run.repo.tip(pull.branch) != pull.head):
             run.once("restack", UNTYPED, partial(self._settle, run, number))
 
-    def _keep(self, number: int, review: Json | None) -> None:
+    def _keep(self, number: int, review: Review | None) -> None:
         if review:
-            reviewing.keep(self.run, number, review)
+            reviewing.keep(self.run, number, review.json())
 
     def _settle(self, run: Run, number: int) -> None:
         """Take in what was pushed to this changeset, and restack and publish those above it."""

@@ -30,7 +30,7 @@ def trunk_tip(repo: Repo, remote: str, trunk: str) -> str:
 
 def landed(chain: Chain, found: dict[int, Pull]) -> int:
     """How many changesets GitHub has merged into the base."""
-    merged = {number: pull for number, pull in found.items() if pull.state == "MERGED"}
+    merged = {number: pull for number, pull in found.items() if pull.is_merged}
     for number, pull in merged.items():
         if pull.base != chain.trunk and number > chain.landed:
             raise Blocked(
@@ -61,7 +61,7 @@ def catch_up(chain: Chain, stack: Stack, found: dict[int, Pull], resolve: Resolv
 def require_delivered(chain: Chain, stack: Stack, trunk: str, found: dict[int, Pull]) -> None:
     """With no branch left, "merged" is only GitHub's word: the base must bear it out."""
     repo, base = chain.repo, trunk_tip(chain.repo, chain.remote, trunk)
-    merged = [pull for pull in found.values() if pull.state == "MERGED"]
+    merged = [pull for pull in found.values() if pull.is_merged]
     direct = [_require_merge_in(repo, pull, base) for pull in merged if pull.base == trunk]
     for pull in (pull for pull in merged if pull.base != trunk):
         pulls.fetch(repo, stack.project, pull)
@@ -82,7 +82,7 @@ def _require_merge_in(repo: Repo, pull: Pull, base: str) -> str:
 def remove_landed(chain: Chain, stack: Stack, found: dict[int, Pull], grants: Grants) -> None:
     """Deleting a branch closes the pull requests that target it, so one that has any stays."""
     repo = chain.repo
-    merged = {pull.branch: pull for pull in found.values() if pull.state == "MERGED"}
+    merged = {pull.branch: pull for pull in found.values() if pull.is_merged}
     if not merged:
         return
     live = remotes.tips(repo, chain.remote, *merged)

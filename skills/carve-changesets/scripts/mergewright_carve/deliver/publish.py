@@ -67,13 +67,13 @@ def _require_same_order(chain: Chain, found: dict[int, Pull]) -> None:
                 f"The new plan moves or drops the changeset of #{pull.number}. Close that, and publish again."
             )
         # GitHub closes a pull request whose base is deleted, for good. Any other closing was meant.
-        if pull.state == "CLOSED" and pull.base_tip and number > chain.landed:
+        if pull.is_closed and pull.base_tip and number > chain.landed:
             raise Blocked(f"#{pull.number}, changeset {number}, was closed. Reopen it, or change the plan.")
 
 
 def _push(chain: Chain, stack: Stack, found: dict[int, Pull], grants: Grants) -> None:
     due = theirs.updates(chain)
-    opened = {number: pull for number, pull in found.items() if pull.state == "OPEN"}
+    opened = {number: pull for number, pull in found.items() if pull.is_open}
     new = [
         f"{layer.branch} into {_base(chain, layer)}" for layer in chain.layers if layer.number not in opened
     ]
@@ -94,7 +94,7 @@ def _push(chain: Chain, stack: Stack, found: dict[int, Pull], grants: Grants) ->
 
 def _open(chain: Chain, stack: Stack, found: dict[int, Pull], grants: Grants, closes: str) -> None:
     for layer in chain.layers:
-        if layer.number not in found or found[layer.number].state != "OPEN":
+        if layer.number not in found or not found[layer.number].is_open:
             body, base = stacks.body(layer, found, closes), _base(chain, layer)
             found[layer.number] = pulls.create(
                 stack.project, grants, branch=layer.branch, base=base, title=layer.own.subject, body=body

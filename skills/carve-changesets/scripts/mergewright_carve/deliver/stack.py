@@ -8,7 +8,6 @@ from mergewright.errors import Usage
 from mergewright.git import Repo
 from mergewright.github import project as projects
 from mergewright.github import pulls
-from mergewright.github.api import nodes
 from mergewright.github.project import Project
 from mergewright.github.pulls import Pull
 from mergewright.text import inert, markdown
@@ -59,25 +58,18 @@ class Stack:
         if not ours or source_commit not in (None, ours.source_commit):
             return None
         last = self.pulls(ours).get(ours.total)
-        return ours if last and last.state == "MERGED" else None
+        return ours if last and last.is_merged else None
 
     def pulls(self, ours: Mark) -> dict[int, Pull]:
         """By changeset: the open pull request of its branch, else this chain's latest. One request."""
         numbers = range(1, ours.total + 2)  # one more, in case an earlier plan was longer
-        declared = "".join(f", $b{number}: String!" for number in numbers)
-        asked = " ".join(
-            f"b{n}: pullRequests(headRefName: $b{n}, last: 30) {{ nodes {{ ...pull }} }}" for n in numbers
-        )
-        document = f"""query($owner: String!, $name: String!{declared}) {{
-          repository(owner: $owner, name: $name) {{ {asked} }} }}
-          fragment pull on PullRequest {{ {pulls.WITH_BASE} }}"""
-        branches = {f"b{number}": f"{self.source}-{number}" for number in numbers}
-        answer = self.project.api.query(document, **self.project.names, **branches)["repository"]
+        branches = {number: f"{self.source}-{number}" for number in numbers}
+        recent = pulls.recent(self.project, list(branches.values()))
         found = {}
-        for number in numbers:
-            own = (pull for pull in map(Pull.of, nodes(answer[f"b{number}"])) if not pull.fork)
-            if fitting := [pull for pull in own if pull.state == "OPEN" or mark(pull) == ours]:
-                found[number] = max(fitting, key=lambda pull: (pull.state == "OPEN", pull.number))
+        for number, branch in branches.items():
+            own = recent[branch]
+            if fitting := [pull for pull in own if pull.is_open or mark(pull) == ours]:
+                found[number] = max(fitting, key=lambda pull: (pull.is_open, pull.number))
         return found
 
 
@@ -102,7 +94,7 @@ def body(layer: Layer, found: dict[int, Pull], closes: str) -> str:
             "<!-- /mergewright-stack -->",
         ]
     )
-    kept = pull and pull.state == "OPEN" and mark(pull) in (None, ours)
+    kept = pull and pull.is_open and mark(pull) in (None, ours)
     text = pull.body if pull and kept else inert(layer.description).replace("<!--", "&lt;!--")
     if closes and layer.number == ours.total:
         text = _placed(text, _CLOSES, f"<!-- mergewright-last -->\n{closes}\n<!-- /mergewright-last -->")

@@ -1,0 +1,1 @@
+"""The writes to GitHub that need no judgment. Each checks its grant, and is safe to repeat."""

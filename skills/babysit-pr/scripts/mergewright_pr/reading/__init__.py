@@ -1,0 +1,1 @@
+"""What a snapshot means: its feedback, whom to trust, why checks failed, and which fixes are gone."""
