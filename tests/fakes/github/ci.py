@@ -29,11 +29,15 @@ class Actions:
 
         def finish():
             result = verdict(commit)
-            check.set(
-                "SUCCESS" if result is True else "FAILURE", "" if result is True else result or "failed"
-            )
+            if result is True:
+                check.set("SUCCESS", "")
+            else:
+                check.set("FAILURE", result or "failed")
 
-        self.hub.later(seconds, finish) if seconds else finish()
+        if seconds:
+            self.hub.later(seconds, finish)
+        else:
+            finish()
 
     def report(self, commit, name, state="SUCCESS", log="", *, workflow="CI", event="pull_request", app=None):
         """Add a check run; earlier ones of that name stay. With `app`, it is not from Actions."""

@@ -105,7 +105,9 @@ def _page(items, info, first, last, after, before):
     size = first if first is not None else last
     if {"nodes", "edges"} & set(asked) and not (size and 1 <= size <= 100):
         raise Refusal(f"`{info.field_name}` needs a `first` or `last` of 1 to 100.", "EXCESSIVE_PAGINATION")
-    rows = list(enumerate(items))[int(after) + 1 if after else 0 : int(before) if before else None]
+    start = int(after) + 1 if after else 0
+    end = int(before) if before else None
+    rows = list(enumerate(items))[start:end]
     rows = rows[-last:] if last else rows[:first]
     return {
         "totalCount": len(items),
