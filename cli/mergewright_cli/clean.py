@@ -61,7 +61,11 @@ def _take(store: Store, held: ExitStack, given_up: bool) -> bool:
 
 
 def _records(store: Store) -> str:
-    paths = [store.folder / "state.json", *store.folder.glob("journal/*.json")]
+    paths = [
+        store.folder / "state.json",
+        *store.folder.glob("journal/*.json"),
+        *store.folder.glob("lasting/*"),
+    ]
     return "".join(path.read_text("utf-8", "replace") for path in paths)
 
 

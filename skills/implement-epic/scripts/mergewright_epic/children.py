@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mergewright import files, shapes
-from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.steps import briefs, machine, worker
 from mergewright.steps.model import OpenStep, OtherRun, Step, Waiting
@@ -12,10 +12,13 @@ from mergewright.steps.run import Run
 from mergewright.steps.state import Phase, State
 from mergewright.steps.store import Store
 from mergewright.text import slug
-from mergewright_epic.graph import Graph, Standing
+from mergewright_epic.graph import Graph, Standing, Status
 from mergewright_ticket import cli as ticket_cli
 from mergewright_ticket.order import GRANTS, Order
 from mergewright_ticket.trackers import Ticket
+
+if TYPE_CHECKING:  # Imported where it is used, since `next` does without it.
+    from mergewright_ticket.close.result import Result
 
 BRIEFS = Path(__file__).parents[2] / "references"
 _TICKET_SKILL = Path(ticket_cli.__file__).parents[2]
@@ -31,18 +34,21 @@ def state_of(repo: Repo, child: Ticket) -> State | None:
     return store.load() if store.exists() else None
 
 
-def result_of(repo: Repo, child: Ticket) -> Json:
-    """What the child's run ended with: its merge, its pull requests and its ledger."""
+def result_of(repo: Repo, child: Ticket) -> "Result":
+    """What the child's run last ended with."""
+    from mergewright_ticket.close.result import Result
+
     state = state_of(repo, child)
-    return state.result if state else {}
+    return Result.of(state.result) if state else Result()
 
 
 def has_loose_ends(repo: Repo, child: Ticket) -> bool:
     """A merge can close the ticket before its run has verified the delivery and cleaned up."""
     state = state_of(repo, child)
-    if not state or state.status == "merged":
+    if not state or state.status == Status.MERGED:
         return False
-    return state.phase is Phase.WORKING or any(map(result_of(repo, child).get, ("merged", "prs", "crash")))
+    result = result_of(repo, child)
+    return state.phase is Phase.WORKING or bool(result.merged or result.prs or result.crash)
 
 
 def begin(run: Run, order: Order, child: Ticket) -> None:
@@ -112,23 +118,21 @@ def status_command(repo: Repo, child: Ticket) -> str | None:
 def standing(repo: Repo, graph: Graph, ticket: Ticket) -> Standing:
     """The tracker's word, with what this clone's run of the ticket adds to it."""
     tracked = graph.standing(ticket)
-    if ticket.is_epic or tracked.status not in ("ready", "done"):
+    if ticket.is_epic or tracked.status not in (Status.READY, Status.DONE):
         return tracked
-    state = None if _reopened(repo, ticket) else state_of(repo, ticket)
-    if tracked.status == "done" and not result_of(repo, ticket).get("merged"):
-        return Standing("done", OUTSIDE)
-    if not state:
+    state = state_of(repo, ticket)
+    if tracked.status is Status.DONE and not (state and result_of(repo, ticket).merged):
+        return Standing(Status.DONE, OUTSIDE)
+    if not state or _reopened(repo, ticket):
         return tracked
-    if state.phase is not Phase.ENDED:
-        return Standing("working")
-    if state.outcome and state.status != "merged":
-        return Standing(state.status, state.outcome.text)
-    return (
-        tracked
-        if ticket.state == "done"
-        else Standing("merged", "still open: close it, or grant move-ticket")
-    )
+    if state.phase is not Phase.ENDED or not state.outcome:
+        return Standing(Status.WORKING)
+    if state.status != Status.MERGED:
+        return Standing(Status(state.status), state.outcome.text)
+    if ticket.state == "done":
+        return tracked
+    return Standing(Status.MERGED, "still open: close it, or grant move-ticket")
 
 
 def _reopened(repo: Repo, child: Ticket) -> bool:
-    return child.state == "open" and result_of(repo, child).get("ticket_state") == "done"
+    return child.state == "open" and result_of(repo, child).ticket_state == "done"

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from mergewright import files, remotes
 from mergewright.errors import Blocked
-from mergewright.files import Json
 from mergewright.git import NO_HOOKS, Repo, failure
 from mergewright.grants import Grants
 from mergewright.text import clip, one_line, slug
@@ -23,6 +22,14 @@ class Claimed(Blocked):
 
 
 @dataclass(frozen=True)
+class _Claim:
+    commit: str  # empty if there is none
+    owner: str | None  # a clone's id
+    expires: float
+    by: str = ""  # the commit's author
+
+
+@dataclass(frozen=True)
 class Claims:
     repo: Repo
     remote: str
@@ -32,17 +39,17 @@ class Claims:
     def take(self, ticket: Ticket, by_force: bool = False) -> None:
         """Claim a ticket, or extend our claim. Raises `Claimed` while another clone's is alive."""
         self.grants.require("push", f"claim {ticket.id} on {self.remote}")
-        commit, claim = self._read(ticket)
-        left = (claim["expires"] - time.time()) / 60
-        if claim["owner"] == self._owner:
+        claim = self._read(ticket)
+        left = (claim.expires - time.time()) / 60
+        if claim.owner == self._owner:
             if left > self.minutes * 0.9:
                 return
         elif left > 0 and not by_force:
             raise Claimed(
-                f"claimed by {clip(one_line(claim['by']), 60)} for {left:.0f} more minutes; "
+                f"claimed by {clip(one_line(claim.by), 60)} for {left:.0f} more minutes; "
                 f"if that run is dead, add --take-over {ticket.id}"
             )
-        if not self._swap(ticket, commit, self._new(ticket)):
+        if not self._swap(ticket, claim.commit, self._new(ticket)):
             raise Claimed("claimed by another clone just now")
 
     def release(self, *tickets: Ticket) -> None:
@@ -51,9 +58,9 @@ class Claims:
             return
         present = set(self.repo.text("ls-remote", "--", self.remote, f"{_REFS}/*").split())
         for ticket in (ticket for ticket in tickets if _ref(ticket) in present):
-            commit, claim = self._read(ticket)
-            if claim["owner"] == self._owner:
-                self._swap(ticket, commit, "")
+            claim = self._read(ticket)
+            if claim.owner == self._owner:
+                self._swap(ticket, claim.commit, "")
 
     @property
     def _owner(self) -> str:
@@ -67,10 +74,10 @@ class Claims:
     def _tip(self, ticket: Ticket) -> str:
         return self.repo.text("ls-remote", "--", self.remote, _ref(ticket)).partition("\t")[0]
 
-    def _read(self, ticket: Ticket) -> tuple[str, Json]:
+    def _read(self, ticket: Ticket) -> _Claim:
         commit = self._tip(ticket)
         if not commit:
-            return "", {"owner": None, "expires": 0}
+            return _Claim("", None, 0)
         if not self.repo.resolve(commit):
             remotes.fetch(self.repo, self.remote, _ref(ticket))
         shown = self.repo.maybe("show", "--no-patch", "--no-show-signature", "--format=%an%n%B", commit) or ""
@@ -78,11 +85,11 @@ class Claims:
         try:
             claim = json.loads(message)
             if claim["format"] == _FORMAT:
-                return commit, {"owner": claim["owner"], "expires": float(claim["expires"]), "by": by}
+                return _Claim(commit, claim["owner"], float(claim["expires"]), by)
         except (ValueError, KeyError, TypeError):
             pass
         # Unknown is not free.
-        return commit, {"owner": None, "expires": time.time() + self.minutes * 60, "by": "an unknown writer"}
+        return _Claim(commit, None, time.time() + self.minutes * 60, "an unknown writer")
 
     def _new(self, ticket: Ticket) -> str:
         expires = int(time.time()) + self.minutes * 60

@@ -13,8 +13,9 @@ from mergewright.steps.run import Run
 from mergewright.steps.store import every, find
 from mergewright.steps.workflow import Workflow
 from mergewright_epic import children, drawing, plan, report
-from mergewright_epic.graph import Graph
-from mergewright_ticket import confirmations, order, trackers
+from mergewright_epic.graph import Graph, Status
+from mergewright_ticket import order, trackers
+from mergewright_ticket.proof import confirmations
 
 SECTIONS = {"epic": plan.SECTION}
 
@@ -34,7 +35,7 @@ def _ready(args: argparse.Namespace) -> Output:
     graph = Graph(tracker.family(args.epic))
     chosen = plan.chosen(graph, plan.keys_of(tracker, graph, args.only))
     standings = {ticket.id: graph.standing(ticket) for ticket in chosen}
-    ready = [name for name, standing in standings.items() if standing.status == "ready"]
+    ready = [name for name, standing in standings.items() if standing.status is Status.READY]
     held = {name: standing.reason for name, standing in standings.items() if standing.reason}
     data = {"epic": graph.epic.id, "ready": ready, "held": held, "cycles": sorted(set(graph.cycles.values()))}
     text = drawing.ready(graph, ready, standings) if graph.epic.is_epic else report.NO_CHILDREN
@@ -52,14 +53,17 @@ def _status(args: argparse.Namespace) -> Output:
         graph = Graph(trackers.tracker_for(repo, config, args.epic).family(args.epic))
         store = machine.store_for(repo, WORKFLOW, graph.epic.id)
     standings = {name: children.standing(repo, graph, ticket) for name, ticket in graph.tickets.items()}
-    data: Json = {**report.facts(repo, graph, standings), "mermaid": drawing.mermaid(graph, standings)}
-    lines = [drawing.outline(data["tickets"])]
+    rows, mermaid = report.rows(repo, graph, standings), drawing.mermaid(graph, standings)
+    data = report.facts(graph, rows) | {"mermaid": mermaid}
+    lines = [drawing.outline(rows)]
     if store.exists():
         state = store.load()
-        data |= asdict(view.summary(store, state))
-        lines += [f"Run {store.id}: {data['status']}", state.result.get("reason", "")]
-        lines += [] if state.finished else [f"Go on with: {data['next']}"]
-    return Output(data["mermaid"] if args.mermaid else "\n".join(filter(None, lines)), data)
+        summary = view.summary(store, state)
+        data |= asdict(summary)
+        lines += [f"Run {store.id}: {summary.status}", state.result.get("reason", "")]
+        if not state.finished:
+            lines.append(f"Go on with: {summary.next}")
+    return Output(mermaid if args.mermaid else "\n".join(filter(None, lines)), data)
 
 
 def _body(run: Run, request: Json) -> Outcome:

@@ -3,15 +3,34 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from mergewright.files import Json
 from mergewright.text import clip, one_line
-from mergewright_epic.graph import Graph, Standing
+from mergewright_epic.graph import Graph, Standing, Status
 
 _COLOURS = {"done": "#2da44e", "ready": "#0969da", "stuck": "#cf222e", "blocked": "#cf222e"}
 REASON = 300  # characters
 _DEEPEST = 10
 _HELD = 20
+
+
+@dataclass
+class Row:
+    """One ticket of the outline."""
+
+    id: str
+    title: str
+    parent: str | None
+    status: Status
+    reason: str
+    run: str | None = None  # in this clone
+    prs: list[int] = field(default_factory=list)
+    merged: str | None = None
+
+    def json(self) -> Json:
+        of_the_run = () if self.run else ("run", "prs", "merged")
+        return {key: value for key, value in vars(self).items() if key not in of_the_run}
 
 
 def tally(statuses: Iterable[str]) -> str:
@@ -20,34 +39,43 @@ def tally(statuses: Iterable[str]) -> str:
 
 def ready(graph: Graph, names: list[str], standings: Mapping[str, Standing]) -> str:
     """The ready set, then what holds the others back: first what no waiting will cure."""
-    held = sorted(
-        (one for one in standings.items() if one[1].reason), key=lambda one: one[1].status == "waiting"
-    )
-    leaves = [status for name, (status, _) in standings.items() if not graph.tickets[name].is_epic]
-    why = "Every chosen child is done" if set(leaves) == {"done"} else f"Children: {tally(leaves)}"
-    lines = [f"Ready: {', '.join(names) or f'none. {why}.'}"]
-    lines += [one_line(f"[{status}] {name}: {reason}") for name, (status, reason) in held[:_HELD]]
-    return "\n".join(lines + ([f"and {len(held) - _HELD} more; --json has all"] if held[_HELD:] else []))
-
-
-def outline(rows: list[Json]) -> str:
-    """The `tickets` of `report.facts`."""
-    depth: dict[str | None, int] = {}
-    lines = []
-    for row in rows:
-        depth[row["id"]] = depth.get(row["parent"], -1) + 1
-        title = "" if row["title"] == clip(row["id"], 100) else f" {clip(row['title'], 70)}"
-        notes = "; ".join(filter(None, [_delivery(row), row["reason"]]))
-        line = one_line(f"[{row['status']}] {row['id']}{title}" + (f": {notes}" if notes else ""))
-        lines.append("  " * min(depth[row["id"]], _DEEPEST) + line)
+    lines = [f"Ready: {', '.join(names)}" if names else f"Ready: none. {_why_none(graph, standings)}."]
+    held = [name for name, standing in standings.items() if standing.reason]
+    held.sort(key=lambda name: standings[name].status is Status.WAITING)
+    for name in held[:_HELD]:
+        status, reason = standings[name]
+        lines.append(one_line(f"[{status}] {name}: {reason}"))
+    if len(held) > _HELD:
+        lines.append(f"and {len(held) - _HELD} more; --json has all")
     return "\n".join(lines)
 
 
-def _delivery(row: Json) -> str:
-    if row["status"] in ("ready", "waiting", "stuck"):
+def _why_none(graph: Graph, standings: Mapping[str, Standing]) -> str:
+    leaves = [standing.status for name, standing in standings.items() if not graph.tickets[name].is_epic]
+    return "Every chosen child is done" if set(leaves) == {Status.DONE} else f"Children: {tally(leaves)}"
+
+
+def outline(rows: list[Row]) -> str:
+    depth: dict[str | None, int] = {}
+    lines = []
+    for row in rows:
+        depth[row.id] = depth.get(row.parent, -1) + 1
+        line = f"[{row.status}] {row.id}"
+        if row.title != clip(row.id, 100):
+            line += f" {clip(row.title, 70)}"
+        if notes := "; ".join(filter(None, [_delivery(row), row.reason])):
+            line += f": {notes}"
+        lines.append("  " * min(depth[row.id], _DEEPEST) + one_line(line))
+    return "\n".join(lines)
+
+
+def _delivery(row: Row) -> str:
+    if row.status in (Status.READY, Status.WAITING, Status.STUCK):
         return ""  # If it was reopened, its run speaks of an earlier delivery.
-    merged = [f"merged as {row['merged'][:10]}"] if row.get("merged") else []
-    return ", ".join([*(f"PR #{number}" for number in row.get("prs", ())), *merged])
+    parts = [f"PR #{number}" for number in row.prs]
+    if row.merged:
+        parts.append(f"merged as {row.merged[:10]}")
+    return ", ".join(parts)
 
 
 def mermaid(graph: Graph, standings: Mapping[str, Standing]) -> str:

@@ -3,6 +3,7 @@
 import graphlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,10 +13,30 @@ from mergewright_ticket.trackers import Blocker, Ticket
 _SHOWN = 6
 
 
+class Status(StrEnum):
+    # What the graph tells
+    DONE = "done"
+    CANCELLED = "cancelled"
+    READY = "ready"
+    WAITING = "waiting"  # for an open ticket
+    STUCK = "stuck"  # no waiting will help
+    ELSEWHERE = "elsewhere"  # filed in another repository
+    EPIC = "epic"
+    # What runs add
+    CLAIMED = "claimed"  # by another clone
+    WORKING = "working"
+    VERIFIED = "verified"  # an epic that passed its closeout, and that we may not close
+    # The endings of a ticket's run
+    BLOCKED = "blocked"
+    MERGED = "merged"
+    READY_BRANCH = "ready_branch"
+    READY_PR = "ready_pr"
+    READY_PRS = "ready_prs"
+    REQUIRES_EPIC = "requires_epic"
+
+
 class Standing(NamedTuple):
-    # From the graph: done, cancelled, ready, waiting, stuck, elsewhere, or epic for one with children.
-    # Runs add claimed, working, verified, and each ending of a ticket's run.
-    status: str
+    status: Status
     reason: str = ""
 
 
@@ -52,25 +73,31 @@ class Graph:
         return [child for child in self.children[epic.id] if child.id not in self.cancelled]
 
     def standing(self, ticket: Ticket) -> Standing:
-        if ticket.id in self.cancelled or ticket.state == "done":
-            return Standing("done" if ticket.state == "done" else "cancelled")
+        if ticket.state == "done":
+            return Standing(Status.DONE)
+        if ticket.id in self.cancelled:
+            return Standing(Status.CANCELLED)
         if cycle := self.cycles.get(ticket.id):
-            return Standing("stuck", f"in a cycle: {cycle}")
+            return Standing(Status.STUCK, f"in a cycle: {cycle}")
         if waits := self.waits[ticket.id]:
-            hopeless = any(self._state(blocker) != "open" for blocker in waits)
-            named = sorted(waits, key=lambda blocker: self._state(blocker) == "open")[:_SHOWN]
-            more = f" and {len(waits) - _SHOWN} more" if len(waits) > _SHOWN else ""
-            reason = f"needs {', '.join(map(self._describe, named))}{more}"
-            return Standing("stuck" if hopeless else "waiting", reason)
+            return self._held_by(waits)
         if ticket.state != "open":
-            return Standing("stuck", "its state is not one that we know")
+            return Standing(Status.STUCK, "its state is not one that we know")
         if ticket.is_epic and not self.live_children(ticket):
-            return Standing("stuck", "all its children are cancelled")
+            return Standing(Status.STUCK, "all its children are cancelled")
         if ticket.is_epic or ticket is self.epic:
-            return Standing("epic")
+            return Standing(Status.EPIC)
         if ticket.repository:
-            return Standing("elsewhere", f"run the epic in a clone of {ticket.repository} to do it")
-        return Standing("ready")
+            return Standing(Status.ELSEWHERE, f"run the epic in a clone of {ticket.repository} to do it")
+        return Standing(Status.READY)
+
+    def _held_by(self, waits: list[Blocker]) -> Standing:
+        hopeless = any(self._state(blocker) != "open" for blocker in waits)
+        named = sorted(waits, key=lambda blocker: self._state(blocker) == "open")[:_SHOWN]
+        reason = f"needs {', '.join(map(self._describe, named))}"
+        if len(waits) > _SHOWN:
+            reason += f" and {len(waits) - _SHOWN} more"
+        return Standing(Status.STUCK if hopeless else Status.WAITING, reason)
 
     def _state(self, blocker: Blocker) -> str:
         return "cancelled" if blocker.id in self.cancelled else blocker.state
@@ -82,8 +109,8 @@ class Graph:
 
     @cached_property
     def cycles(self) -> dict[str, str]:
-        """Tickets that wait for themselves, each with its cycle. Every knot yields at least one."""
-        needs = self._tangled()
+        """Tickets that wait for themselves, each with its cycle. Of overlapping cycles, one is named."""
+        needs = self._unreachable()
         found: dict[str, str] = {}
         while needs:
             path: dict[str, None] = {}
@@ -99,7 +126,7 @@ class Graph:
     def _needs(self, name: str) -> list[str]:
         return [blocker.id for blocker in self.waits[name]] + [child.id for child in self.children[name]]
 
-    def _tangled(self) -> dict[str, str]:
+    def _unreachable(self) -> dict[str, str]:
         """Tickets that no order of work reaches, each with one such ticket that it needs."""
         live = {name for name, one in self.tickets.items() if one.state != "done"} - self.cancelled
         needs = {

@@ -1,9 +1,9 @@
 """What the user asked of an epic: which of its tickets, how many at once, and delivered how."""
 
 import argparse
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
-from mergewright import shapes
+from mergewright import codec, shapes
 from mergewright.config import Config
 from mergewright.errors import Usage
 from mergewright.files import Json
@@ -34,12 +34,11 @@ class Plan:
     order: Order
 
     def json(self) -> Json:
-        return {**asdict(self), "order": self.order.json(), "trusted": self.order.trusted}
+        return {**codec.encode(self), "trusted": self.order.trusted}
 
     @classmethod
     def load(cls, data: Json) -> "Plan":
-        fields = {key: value for key, value in data.items() if key != "trusted"}
-        return cls(**{**fields, "order": Order.load(data["order"])})
+        return codec.decode(cls, data)
 
     def chosen(self, graph: Graph) -> list[Ticket]:
         return chosen(graph, self.only)

@@ -1,6 +1,5 @@
 """The walk: begin what is ready, read the graph again after each result, and close what is complete."""
 
-import os
 import queue
 import threading
 import time
@@ -8,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from mergewright.codec import UNTYPED
 from mergewright.errors import Failure
 from mergewright.files import Json
 from mergewright.steps.model import OpenStep, Outcome, Waiting
 from mergewright.steps.run import Run
-from mergewright.text import digest, progress, say
+from mergewright.text import progress, say
 from mergewright_epic import children, closeout, drawing, report
+from mergewright_epic.attempt import Attempt
 from mergewright_epic.claims import Claimed, Claims
-from mergewright_epic.graph import Graph, Standing
+from mergewright_epic.graph import Graph, Standing, Status
 from mergewright_epic.plan import Plan
 from mergewright_ticket import trackers
 from mergewright_ticket.trackers import Ticket
@@ -24,24 +23,18 @@ from mergewright_ticket.trackers import Ticket
 
 def body(run: Run, request: Json) -> Outcome:
     children.pass_on_answers(run)
-    # Within one attempt a blocked child stays blocked. The user's next attempt, or new terms, try it again.
-    terms = [
-        run.once("attempt", UNTYPED, lambda: os.urandom(8).hex()),
-        run.state.grants,
-        run.state.agents,
-        request,
-    ]
+    attempt = Attempt(run)
     try:
-        outcome = Walk(run, run.scope(digest(terms)), Plan.load(request)).finish()
+        outcome = Walk(run, attempt, Plan.load(request)).finish()
     except Failure:
-        run.forget("attempt")
+        attempt.close()
         raise
-    run.forget("attempt")
+    attempt.close()
     return outcome
 
 
 class Walk:
-    def __init__(self, run: Run, attempt: Run, plan: Plan) -> None:
+    def __init__(self, run: Run, attempt: Attempt, plan: Plan) -> None:
         self.run, self.attempt, self.plan = run, attempt, plan
         self.tracker = trackers.connect(run.repo, run.config, plan.tracker)
         remote = plan.order.remote
@@ -74,7 +67,7 @@ class Walk:
             if child.key in self.parked:
                 return "in hand"
             now = self._standing(graph, child).status
-            return "waiting" if now == "ready" else now
+            return Status.WAITING if now is Status.READY else now
 
         return drawing.tally(sorted(status(one) for one in self.plan.chosen(graph) if not one.is_epic))
 
@@ -96,33 +89,32 @@ class Walk:
     def _due(self, graph: Graph) -> Iterator[Ticket]:
         """What can be worked on now. Those that are begun come first, so that --jobs bounds them too."""
         chosen = self.plan.chosen(graph)
-        for ticket in sorted(chosen, key=lambda ticket: not self.attempt.recall(f"begun-{ticket.key}")):
-            taken = ticket.key in self.running or ticket.key in self.parked or self._ended(ticket)
+        for ticket in sorted(chosen, key=lambda ticket: not self.attempt.has_begun(ticket)):
+            taken = ticket.key in self.running or ticket.key in self.parked or self.attempt.has_ended(ticket)
             if not taken and self._workable(graph, ticket):
                 yield ticket
 
     def _workable(self, graph: Graph, ticket: Ticket) -> bool:
         status = graph.standing(ticket).status
         if not ticket.is_epic:
-            return status == "ready" or (status == "done" and children.has_loose_ends(self.run.repo, ticket))
+            if status is Status.DONE:
+                return children.has_loose_ends(self.run.repo, ticket)
+            return status is Status.READY
         live = graph.live_children(ticket)
-        if status not in ("epic", "done") or any(one.parent == ticket.id for one in self.running.values()):
+        child_at_work = any(one.parent == ticket.id for one in self.running.values())
+        if status not in (Status.EPIC, Status.DONE) or child_at_work:
             return False
         return bool(live) and all(self._complete(graph, child) for child in live)
 
     def _complete(self, graph: Graph, child: Ticket) -> bool:
         """Being closed in the tracker is not enough while a closeout or a run of ours is still due."""
         due = graph.live_children(child) or children.has_loose_ends(self.run.repo, child)
-        if due and not self._ended(child):
+        if due and not self.attempt.has_ended(child):
             return False
         return self._standing(graph, child).status in report.COMPLETE
 
-    def _ended(self, ticket: Ticket) -> Json | None:
-        return self.attempt.recall(f"ended-{ticket.key}") or None
-
     def _standing(self, graph: Graph, ticket: Ticket) -> Standing:
-        known = (self._ended(ticket) or {}).get("standing")
-        return Standing(*known) if known else children.standing(self.run.repo, graph, ticket)
+        return self.attempt.standing(ticket) or children.standing(self.run.repo, graph, ticket)
 
     def _collect(self) -> bool:
         """Wait for one ticket, keeping our claims alive. True if it ended, so that the graph may differ."""
@@ -153,7 +145,7 @@ class Walk:
 
     def _follow(self, graph: Graph, ticket: Ticket) -> None:
         try:
-            self.attempt.once(f"ended-{ticket.key}", UNTYPED, lambda: {"standing": self._work(graph, ticket)})
+            self.attempt.note_ended(ticket, self._work(graph, ticket))
         except BaseException as stop:
             self.results.put((ticket, stop))
         else:
@@ -165,20 +157,20 @@ class Walk:
             if ticket.is_epic:
                 return closeout.close(self.run, self.plan.order, self.tracker, graph, ticket)
             self._deliver(ticket)
+        except Claimed as error:
+            return Standing(Status.CLAIMED, str(error))
         except Failure as error:
-            return Standing("claimed" if isinstance(error, Claimed) else "blocked", str(error))
+            return Standing(Status.BLOCKED, str(error))
         return None
 
     def _deliver(self, child: Ticket) -> None:
-        def begin() -> bool:
+        first = not self.attempt.has_begun(child)
+        if self.claims:
+            self.claims.take(child, by_force=first and child.key in self.plan.take_over)
+        if first:
             progress(f"Ticket {child.id} …")
             children.begin(self.run, self.plan.order, child)
-            return True
-
-        if self.claims:
-            first = not self.attempt.recall(f"begun-{child.key}")
-            self.claims.take(child, by_force=first and child.key in self.plan.take_over)
-        self.attempt.once(f"begun-{child.key}", UNTYPED, begin)
+            self.attempt.note_begun(child)
         children.advance(self.run, child)
         if self.claims:
             self.claims.release(child)

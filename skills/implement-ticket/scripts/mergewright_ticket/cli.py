@@ -1,8 +1,9 @@
 """The command line of implement-ticket."""
 
 import argparse
-from dataclasses import asdict
+from dataclasses import dataclass
 
+from mergewright import codec
 from mergewright.cli import App
 from mergewright.config import Config
 from mergewright.errors import Usage
@@ -12,13 +13,25 @@ from mergewright.steps import machine, verbs
 from mergewright.steps.model import Outcome, Start
 from mergewright.steps.run import Run
 from mergewright.steps.workflow import Workflow
-from mergewright_ticket import confirmations, order, trackers
+from mergewright_ticket import order, trackers
+from mergewright_ticket.order import Order
+from mergewright_ticket.proof import confirmations
 from mergewright_ticket.request import begun
 from mergewright_ticket.request.begun import Begun
 from mergewright_ticket.terms import commands
 from mergewright_ticket.trackers import Ticket, task
 
 SECTIONS = {"tickets": trackers.SECTION}
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """The run's request."""
+
+    ticket: Ticket
+    order: Order
+    trusted: str
+    begun: Begun | None = None
 
 
 def build(app: App) -> None:
@@ -59,28 +72,25 @@ def _ticket(args: argparse.Namespace, repo: Repo, config: Config, source: Begun 
     raise Usage("Say what to work on: a ticket, --task TEXT, --from BRANCH or --from-uncommitted.")
 
 
-def request(
-    ticket: Ticket, wanted: order.Order, grants: tuple[str, ...], source: Begun | None = None
-) -> Start:
+def request(ticket: Ticket, wanted: Order, grants: tuple[str, ...], source: Begun | None = None) -> Start:
     """Starting again goes on from a ready branch or pull request, so a wider grant repeats no work."""
-    data = {"ticket": ticket.json(), "order": wanted.json(), "trusted": wanted.trusted}
-    if source:
-        data["begun"] = asdict(source)
+    data = codec.encode(_Asked(ticket, wanted, wanted.trusted, source))
     return Start(ticket.id, ticket.title, data, grants, reuse=True)
 
 
 def _body(run: Run, data: Json) -> Outcome:
-    from mergewright_ticket import lessons, workflow
+    from mergewright_ticket import workflow
+    from mergewright_ticket.close import lessons
 
-    source = Begun(**data["begun"]) if "begun" in data else None
-    outcome = workflow.deliver(run, Ticket.load(data["ticket"]), order.Order.load(data["order"]), source)
+    asked = codec.decode(_Asked, data)
+    outcome = workflow.deliver(run, asked.ticket, asked.order, asked.begun)
     return lessons.mention(run, outcome)
 
 
 def _migrate(run: Run, journal: Json) -> None:
     from mergewright_ticket import upgrade
 
-    upgrade.from_first_release(run, journal)
+    upgrade.from_format_1(run, journal)
 
 
 WORKFLOW = Workflow("ticket", order.GRANTS, _add_arguments, _prepare, _body, _migrate)

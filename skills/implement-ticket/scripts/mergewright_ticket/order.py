@@ -1,18 +1,17 @@
 """How the user wants tickets delivered: where to, with which checks, and on what authority."""
 
 import argparse
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from mergewright import checks, remotes, shapes
 from mergewright.checks import Checks
 from mergewright.config import Config
 from mergewright.errors import Blocked, Usage
-from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.text import slug
 from mergewright_pr.settings import GRANTS as PULL_GRANTS
-from mergewright_ticket import base_branch
+from mergewright_ticket.preflight import base_branch
 
 _PUBLISH = ("push", "open-pr", "rerun", "reply")
 _POLICIES = {"ready": (), "merge": ("merge",), "merge-and-move": ("merge", "move-ticket")}
@@ -27,13 +26,6 @@ class Order:
     checks: Checks
     deployed: list[str]  # prints the commit that is deployed
     mend_base: bool = False  # the user says that this work is to mend checks which are broken on the base
-
-    def json(self) -> Json:
-        return asdict(self)
-
-    @classmethod
-    def load(cls, data: Json) -> "Order":
-        return cls(**{**data, "checks": Checks(**data["checks"])})
 
     def merge_lock(self, repo: Repo) -> Path:
         return repo.state / "locks" / f"merge-{slug(self.base)}"

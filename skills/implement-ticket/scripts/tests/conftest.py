@@ -1,6 +1,6 @@
 import pytest
 
-from mergewright_ticket import lessons
+from mergewright_ticket.close import lessons
 from support import tickets
 
 

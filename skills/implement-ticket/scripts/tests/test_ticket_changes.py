@@ -166,7 +166,7 @@ def test_uploads_are_fetched_only_from_github_and_within_the_limit(repo, hub, is
 
     (copy,) = repo.path.glob(".mergewright/runs/*/uploads/*")
     assert (copy.suffix, copy.read_bytes(), str(copy) in said) == (".png", PICTURE, True)
-    assert ("larger than 1 MB" in said, "not on the tracker's own host" in said) == (True, True)
+    assert ("larger than 1 MB" in said, "we fetch only from" in said) == (True, True)
     assert sum(request.startswith("GET") for request in hub.requests) == 2
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from mergewright.git import Repo
-from mergewright_ticket import confirmations, lessons
+from mergewright_ticket.close import lessons
+from mergewright_ticket.proof import confirmations
 from support import SKILLS, clean_reviewer, reviewing
 from support.commands import lens_answer, play, spawn, submit
 from support.repos import GitRepo

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from mergewright import codec
 from mergewright.errors import Blocked, Usage
 from mergewright_ticket.trackers import Blocker, Ticket
 from mergewright_ticket.trackers.local import LocalTracker
@@ -22,7 +23,7 @@ def tickets(tmp_path):
 def test_a_ticket_is_found_by_id_number_or_path(tickets, name):
     ticket = tickets(**{"007": "# Spy\n"}).read(name)
     assert (ticket.id, ticket.title, ticket.url) == ("007", "Spy", "tickets/007.md")
-    assert Ticket.load(ticket.json()) == ticket
+    assert codec.decode(Ticket, codec.encode(ticket)) == ticket
 
 
 @pytest.mark.parametrize(

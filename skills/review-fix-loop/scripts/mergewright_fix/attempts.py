@@ -1,8 +1,6 @@
 """One attempt at a fix: the fixer's work, judged by its scope, the reproducers and the checks."""
 
 from dataclasses import dataclass, replace
-from types import UnionType
-from typing import cast
 
 from mergewright import files, records
 from mergewright.proof import comparison, running, wording
@@ -16,7 +14,6 @@ from mergewright_fix.fixer import FixerAnswer
 from mergewright_fix.task import Failed, Fixed, Task
 from mergewright_fix.workspace import Workspace
 
-_JUDGED = cast(UnionType, Fixed | Failed)
 _STILL_FAILS = "We ran the checks again on both sides, and the base does not account for this failure.\n"
 
 
@@ -34,7 +31,7 @@ def make(run: Run, task: Task) -> Fixed | Failed:
     stored = run.stored("attempt", _AttemptState)
     state = stored.read()
     name = f"judged-{state.judgement}"
-    judged = run.once(name, _JUDGED, lambda: _judge(run, task, space.branch, answer))
+    judged = run.once(name, Fixed | Failed, lambda: _judge(run, task, space.branch, answer))
     if isinstance(judged, Fixed):
         records.publish_findings(run.store.folder, published(judged.fixed))
     elif judged.failed_checks and not state.failed_checks:

@@ -9,7 +9,7 @@ from mergewright import commits, diffs, files
 from mergewright.config import Config
 from mergewright.errors import Usage
 from mergewright.git import Repo
-from mergewright_ticket.base_branch import is_planning
+from mergewright_ticket.preflight.base_branch import is_planning
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def _fetch(run: Run, tracker: Tracker, link: str) -> Upload:
 
 def _download(tracker: Tracker, link: str) -> Download:
     if not tracker.hosts(link):
-        raise Blocked("it is not on the tracker's own host")
+        raise Blocked("we fetch only from the ticket's own tracker or repository")
     download = tracker.download(link)
     if len(download.content) > MAX_UPLOAD_BYTES:
         raise Blocked(f"it is larger than {MAX_UPLOAD_BYTES // 1_000_000} MB")

@@ -24,13 +24,14 @@ def add(app: App, workflow: Workflow) -> None:
 
 def _revise(workflow: Workflow, args: argparse.Namespace) -> Output:
     from mergewright_ticket.request import follow_ups
+    from mergewright_ticket.state import TicketState
 
     text = args.text.strip()
     if not text:
         raise Usage("The follow-up is empty. Say what is to change.")
 
     def add_text(store: Store) -> None:
-        if store.journal.read("landed"):
+        if TicketState.load(store).delivery.landed:
             raise Usage(f"Run {store.id} is merged. Give the follow-up to a new run, with `start --task`.")
         follow_ups.add(store, text)
 
@@ -42,7 +43,7 @@ def _approve(workflow: Workflow, args: argparse.Namespace) -> Output:
 
     def approve(store: Store) -> None:
         state = TicketState.load(store)
-        if not (state and state.proposed):
+        if not state.proposed:
             raise Usage(f"Run {store.id} has no terms that wait for approval.")
         state.approved = state.proposed
         state.save(store)

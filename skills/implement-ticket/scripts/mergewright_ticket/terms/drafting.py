@@ -67,7 +67,7 @@ def draft(run: Run, asking: Asking) -> Draft:
     name = f"draft-{digest([asking.request.fingerprint, asking.notes], 6)}"
     folder = run.folder / "trees" / name
 
-    def step() -> Step[Json]:
+    def step() -> Step[Draft]:
         ticket = asking.request.ticket
         fields = {"request": quoting.for_brief(run, asking.request), "notes": "\n\n".join(asking.notes)}
         keys = dict(_KEYS)
@@ -87,9 +87,9 @@ def draft(run: Run, asking: Asking) -> Draft:
             check=lambda answer: _checked(asking, answer),
         )
 
-    answer = run.ask(name, Json, step).value
+    found: Draft = run.ask(name, Draft, step).value
     trees.remove(folder)
-    return _read(answer)
+    return found
 
 
 def earlier_terms(terms: Terms, news: Sequence[str]) -> str:
@@ -118,7 +118,7 @@ def _read(answer: Json) -> Draft:
     return Terms(answer.get("goal", ""), criteria, answer.get("non_goals", []), answer.get("assumptions", []))
 
 
-def _checked(asking: Asking, answer: Json) -> Json:
+def _checked(asking: Asking, answer: Json) -> Draft:
     found = _read(answer)
     problems = []
     quotes = {}
@@ -136,7 +136,7 @@ def _checked(asking: Asking, answer: Json) -> Json:
     problems += _misquotes(asking.request, quotes)
     if problems:
         raise Invalid(shapes.problem_list("The draft does not hold", problems))
-    return answer
+    return found
 
 
 def _misquotes(request: Request, quotes: dict[str, str]) -> list[str]:

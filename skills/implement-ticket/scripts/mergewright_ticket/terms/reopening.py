@@ -2,8 +2,8 @@
 
 from mergewright.errors import Blocked
 from mergewright.steps.run import Run
-from mergewright_ticket import readiness
 from mergewright_ticket.job import Job
+from mergewright_ticket.preflight import readiness
 from mergewright_ticket.request import follow_ups, reading, uploads
 from mergewright_ticket.request.model import Request
 from mergewright_ticket.state import Reopened, TicketState

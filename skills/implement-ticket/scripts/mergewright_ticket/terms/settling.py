@@ -10,7 +10,7 @@ from mergewright.text import digest, fence
 from mergewright_ticket import trackers
 from mergewright_ticket.request import begun
 from mergewright_ticket.request.model import Request, words
-from mergewright_ticket.state import Agreement, Reopened, TicketState
+from mergewright_ticket.state import Agreement, Delivery, Reopened, TicketState
 from mergewright_ticket.terms import drafting, written
 from mergewright_ticket.terms.drafting import Contradiction, Draft, Hold, Question, Unchanged
 from mergewright_ticket.terms.model import MAX_CRITERIA, Terms
@@ -18,8 +18,22 @@ from mergewright_ticket.terms.model import MAX_CRITERIA, Terms
 _REDRAFTS = 2
 
 
-def settle(run: Run, state: TicketState, base_tip: str) -> Agreement:
-    """Settle `state.reopened`, or raise `Blocked` and leave it open."""
+def settle(run: Run, state: TicketState, base_tip: str) -> None:
+    """Turn `state.reopened` into `state.agreed`, or raise `Blocked` and leave it open."""
+    earlier, reopened = state.agreed, state.reopened
+    assert reopened
+    agreed = _agreement(run, state, base_tip)
+    if earlier and agreed.number != earlier.number:
+        if state.work:
+            state.work = state.work.renumbered(earlier.terms.texts, agreed.terms.texts)
+        state.news = "\n\n".join(filter(None, [state.news, _news(earlier, reopened)]))
+        state.redrafts += bool(reopened.objections)
+        state.delivery = Delivery()
+    state.agreed, state.reopened, state.proposed = agreed, None, None
+    state.save(run.store)
+
+
+def _agreement(run: Run, state: TicketState, base_tip: str) -> Agreement:
     reopened, agreed = state.reopened, state.agreed
     assert reopened
     request = reopened.request
@@ -39,9 +53,7 @@ def settle(run: Run, state: TicketState, base_tip: str) -> Agreement:
     if not (reopened.by_user or reopened.objections):
         raise _changed(request)
     _require_approval(run, state, found)
-    state.redrafts += bool(reopened.objections)
-    carried = state.work.renumbered(agreed.terms.texts, found.texts) if state.work else None
-    return Agreement(request, found, agreed.number + 1, carried, _news(agreed, reopened))
+    return Agreement(request, found, agreed.number + 1)
 
 
 def _as_written(agreed: Agreement | None, reopened: Reopened) -> Draft | None:

@@ -1,11 +1,10 @@
 """What a ticket is, and what every tracker can do. Titles, bodies and comments are untrusted text."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, Protocol
 
 from mergewright.errors import Blocked
-from mergewright.files import Json
 from mergewright.text import one_line
 
 # Closed is not delivered: only `done` is. `unknown` is a blocker that we cannot find or may not see.
@@ -50,13 +49,6 @@ class Ticket:
     @property
     def waiting_for(self) -> list[Blocker]:
         return [blocker for blocker in self.blockers if blocker.state != "done"]
-
-    def json(self) -> Json:
-        return asdict(self)
-
-    @classmethod
-    def load(cls, data: Json) -> "Ticket":
-        return cls(**{**data, "blockers": tuple(Blocker(**blocker) for blocker in data["blockers"])})
 
 
 def needs_closing(live: Ticket) -> bool:

@@ -5,24 +5,24 @@ from mergewright.errors import Blocked
 from mergewright.files import Json
 from mergewright.proof import wording
 from mergewright.review import report
-from mergewright.review.finding import Finding
-from mergewright.review.result import Review
 from mergewright.steps import briefs
 from mergewright.steps.model import Outcome
 from mergewright.text import one_line
-from mergewright_ticket import landing
+from mergewright_ticket.deliver import gate
+from mergewright_ticket.deliver.landing import Landing
 from mergewright_ticket.job import Job
-from mergewright_ticket.landing import Landing
-from mergewright_ticket.ledger import Ledger
-from mergewright_ticket.qualify import Candidate
+from mergewright_ticket.proof import by_people
+from mergewright_ticket.proof.kinds import Moment
+from mergewright_ticket.proof.ledger import Ledger, Verdict
+from mergewright_ticket.review.candidate import Candidate
 
 
 def ready(job: Job, landed: Landing) -> Outcome:
-    ledger = landing.current_ledger(job, landed.candidate)
+    ledger = gate.current_ledger(job, landed.candidate)
     place = " ".join(landed.urls) or f"{job.branch} ({job.folder})"
     attested = ["--grant", "merge-attested"] if landed.candidate.attested else []
     notes = [
-        *landing.for_a_person(job, ledger, ("person",)),
+        *by_people.asks(job, ledger, Moment.BEFORE_MERGE),
         _with_grant(job, "Merging", "merge", "--policy", "merge", *attested),
         f"To ask for a change: {briefs.command(job.run.store, job.run.state, 'revise', 'TEXT')}",
     ]
@@ -68,16 +68,16 @@ def _outcome(
     lines += ["Criteria:", ledger.describe()]
     lines += [f"Left out: {one_line(text)}" for text in job.terms.non_goals]
     lines += [f"Assumed: {one_line(text)}" for text in job.terms.assumptions]
-    lines += report.fixed(Review.read(candidate.review).fixed)
-    lines += report.listing(list(map(Finding.read, candidate.deferred)))
-    lines += wording.ending(Review.read(candidate.review).checks, _not_checked(job, candidate, ledger))
+    lines += report.fixed(candidate.review.fixed)
+    lines += report.listing(candidate.deferred)
+    lines += wording.ending(candidate.review.checks, _not_checked(job, candidate, ledger))
     text = "\n".join([*lines, *notes])
-    return Outcome(landed.status, text, facts | {"ticket_state": ticket_state, "notes": notes})
+    return Outcome(landed.status.value, text, facts | {"ticket_state": ticket_state, "notes": notes})
 
 
 def _facts(job: Job, landed: Landing, ledger: Ledger) -> Json:
     candidate = landed.candidate
-    checked = Review.read(candidate.review).checks
+    checked = candidate.review.checks
     return {
         "ticket": job.ticket.id,
         "ticket_fingerprint": job.request.own_fingerprint,
@@ -87,7 +87,7 @@ def _facts(job: Job, landed: Landing, ledger: Ledger) -> Json:
         "prs": landed.prs,
         "urls": landed.urls,
         "attested": candidate.attested,
-        "deferred": candidate.deferred,
+        "deferred": [finding.json() for finding in candidate.deferred],
         "terms": codec.encode(job.terms),
         "ledger": ledger.json(),
         "summary": _summary(job, candidate),
@@ -107,7 +107,7 @@ def _summary(job: Job, candidate: Candidate) -> str:
 
 
 def _not_checked(job: Job, candidate: Candidate, ledger: Ledger) -> list[str]:
-    found = [f"Criterion {entry.number} is {entry.result}." for entry in ledger.having("due")]
+    found = [f"Criterion {entry.number} is {entry.result}." for entry in ledger.having(Verdict.DUE)]
     for upload in job.request.uploads:
         if not upload.file:
             found.append(f"No agent saw {one_line(upload.link)}: {upload.problem}.")

@@ -1,4 +1,4 @@
-"""What a change may not touch, and what in it could make the checks easier to pass."""
+"""The screen: what a change may not touch, and what in it could make the checks easier to pass."""
 
 import re
 from collections.abc import Iterator
@@ -38,12 +38,11 @@ def watched(job: Job, changed: list[FileDiff]) -> list[str]:
         if _HARNESS.search(file.path) or (file.old_path in named and not is_test(file.old_path)):
             found.append(f"{file.path} configures or runs the checks, and changed")
         elif is_test(file.old_path) and file.status in "DR":
-            found.append(
-                f"{file.old_path} was {'deleted' if file.status == 'D' else f'moved to {file.path}'}"
-            )
+            fate = "deleted" if file.status == "D" else f"moved to {file.path}"
+            found.append(f"{file.old_path} was {fate}")
         elif is_test(file.path) and file.count(b"-"):
             found.append(f"{file.path} lost or changed {count(file.count(b'-'), 'line')}")
-        if is_test(file.path) and any(_SKIP.search(line) for line in added(file)):
+        if is_test(file.path) and any(_SKIP.search(line) for line in _added(file)):
             found.append(f"{file.path} gains a skip, an expected failure or a focus")
     return found
 
@@ -52,19 +51,25 @@ def closes_tickets(text: str) -> bool:
     return closing_nothing(text) != text
 
 
-def added(file: FileDiff) -> list[bytes]:
+def _added(file: FileDiff) -> list[bytes]:
     return [line for hunk in file.hunks for line in hunk.lines(b"+")]
 
 
 def _forbidden(job: Job, file: FileDiff) -> Iterator[str]:
-    ticket = job.ticket
     asked = "\n".join(job.request.binding_texts)
     if config.NAME in (file.path, file.old_path) and config.NAME not in asked:
         yield f"{config.NAME} is changed, and the ticket does not ask for that. Undo it."
-    if ticket.tracker == "local":
-        path, own = PurePosixPath(file.old_path), PurePosixPath(ticket.url)
-        other = path.parent == own.parent and path.suffix == ".md" and file.status != "A"
-        if own in (path, PurePosixPath(file.path)) or (other and path.name not in asked):
-            yield f"{file.old_path} is a ticket, and not yours to change. Undo it."
-    if not is_test(file.path) and len({line[:1] for line in added(file) if _CONFLICT.match(line)}) == 2:
+    if job.ticket.tracker == "local" and _edits_a_ticket(file, PurePosixPath(job.ticket.url), asked):
+        yield f"{file.old_path} is a ticket, and not yours to change. Undo it."
+    markers = {line[:1] for line in _added(file) if _CONFLICT.match(line)}
+    if markers == {b"<", b">"} and not is_test(file.path):
         yield f"{file.path} has conflict markers."
+
+
+def _edits_a_ticket(file: FileDiff, own: PurePosixPath, asked: str) -> bool:
+    """Its own ticket, or an existing one beside that which the request does not name."""
+    path = PurePosixPath(file.old_path)
+    if own in (path, PurePosixPath(file.path)):
+        return True
+    is_ticket = path.parent == own.parent and path.suffix == ".md" and file.status != "A"
+    return is_ticket and path.name not in asked

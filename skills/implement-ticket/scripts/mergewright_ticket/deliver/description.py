@@ -6,10 +6,11 @@ from mergewright.errors import Blocked
 from mergewright.github.pulls import Pull
 from mergewright.redact import redact
 from mergewright.text import clip, fence, inert, plain
-from mergewright_ticket import closeout, guards, landing
+from mergewright_ticket import screen
+from mergewright_ticket.author.work import Work
+from mergewright_ticket.deliver import gate
 from mergewright_ticket.job import Job
-from mergewright_ticket.qualify import Candidate
-from mergewright_ticket.work import Work
+from mergewright_ticket.review.candidate import Candidate
 
 _OPEN, _CLOSE = "<!-- mergewright:ledger -->", "<!-- /mergewright:ledger -->"
 _TEMPLATES = tuple(
@@ -31,14 +32,14 @@ def request_for(text: str) -> list[str]:
 
 
 def may_close(job: Job, candidate: Candidate) -> bool:
-    accepted = landing.current_ledger(job, candidate).accepted
-    return job.run.grants.has("move-ticket") and accepted and closeout.is_mainline(job)
+    accepted = gate.current_ledger(job, candidate).accepted
+    return job.run.grants.has("move-ticket") and accepted and job.base_is_mainline
 
 
 def require_no_early_close(job: Job, candidate: Candidate, pull: Pull, last: bool = True) -> None:
     """`last` says that merging this pull request lands the whole change."""
     messages = job.repo.text("log", "--format=%B", f"{job.fork(pull.head)}..{pull.head}", "--")
-    closes = guards.closes_tickets("\n".join([pull.title, pull.body, messages]))
+    closes = screen.closes_tickets("\n".join([pull.title, pull.body, messages]))
     if closes and not (last and may_close(job, candidate)):
         raise Blocked(
             f"{pull.url} or one of its commits has a closing keyword, so merging would close a ticket "
@@ -47,7 +48,7 @@ def require_no_early_close(job: Job, candidate: Candidate, pull: Pull, last: boo
 
 
 def section(job: Job, candidate: Candidate) -> str:
-    table = clip(landing.current_ledger(job, candidate).markdown(), _MAX_LEDGER)
+    table = clip(gate.current_ledger(job, candidate).markdown(), _MAX_LEDGER)
     reference = job.tracker.reference(job.ticket, may_close(job, candidate))
     return "\n\n".join(filter(None, [_OPEN, reference, "## Acceptance ledger", table, _CLOSE]))
 

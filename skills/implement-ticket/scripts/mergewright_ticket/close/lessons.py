@@ -10,7 +10,7 @@ from mergewright import process
 from mergewright.steps.model import Outcome
 from mergewright.steps.run import Run
 
-SCRIPT = Path(__file__).parents[3] / "learn-skills/scripts/run.py"
+SCRIPT = Path(__file__).parents[4] / "learn-skills/scripts/run.py"
 _SECONDS = 30
 
 

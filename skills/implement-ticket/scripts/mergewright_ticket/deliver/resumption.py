@@ -1,18 +1,17 @@
 """What GitHub already holds for a ticket, so that work on it is resumed and never doubled."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from mergewright import remotes, worktrees
-from mergewright.codec import UNTYPED
 from mergewright.errors import Blocked, Usage
 from mergewright.github import project, pulls
 from mergewright.github.project import Project
 from mergewright.github.pulls import Pull
 from mergewright.steps.pause import pause
-from mergewright_ticket import history
+from mergewright_ticket import branch_marks
+from mergewright_ticket.author.workplace import open_worktree
 from mergewright_ticket.job import Job
 from mergewright_ticket.order import live_tip
-from mergewright_ticket.workplace import open_worktree
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Earlier:
 
 def resume(job: Job, where: Project) -> Earlier:
     """Open the worktree on whatever is published."""
-    earlier = Earlier(**job.run.once("published", UNTYPED, lambda: asdict(_look(job, where))))
+    earlier = job.run.once("published", Earlier, lambda: _look(job, where))
     if earlier.rejected:
         stop = (
             f"{earlier.rejected} was closed without merging. Ask the user: going on opens a new one, "
@@ -34,19 +33,19 @@ def resume(job: Job, where: Project) -> Earlier:
         )
         pause(job.run, "rejected", Blocked(stop))
     open_worktree(job, earlier.start)
-    job.run.once("caught-up", UNTYPED, lambda: catch_up(job, earlier.branch, earlier.start))
+    job.run.do("caught-up", lambda: catch_up(job, earlier.branch, earlier.start))
     return earlier
 
 
 def catch_up(job: Job, branch: str, published: str | None) -> str:
     """The head of our branch, once it has what is published on `branch`, and nothing that was taken off."""
     repo, head = job.repo, job.head()
-    seen_on, last = history.published(repo, job.branch) or (branch, None)
-    if history.withdrawn(repo, last, head, *filter(None, [published])):
+    seen_on, last = branch_marks.published(repo, job.branch) or (branch, None)
+    if branch_marks.withdrawn(repo, last, head, *filter(None, [published])):
         # `published` may only be old news: GitHub can lag behind a push.
         _require_still_published(job, seen_on, last, head, published if seen_on != branch else None)
     elif published and (branch, published) != (seen_on, last):
-        history.note_published(repo, job.branch, branch, published)
+        branch_marks.note_published(repo, job.branch, branch, published)
     if not published or repo.is_ancestor(published, head):
         return head
     if not repo.is_ancestor(head, published):
@@ -62,8 +61,7 @@ def _require_still_published(
     job: Job, branch: str, last: str | None, head: str, successor: str | None
 ) -> None:
     """`successor` is the tip of a branch that has taken this one's place, as after a renaming."""
-    repo, remote = job.repo, job.order.remote
-    assert remote
+    repo, remote = job.repo, job.remote
     base, where = job.order.base_tip(repo), project.require(repo)
     if remotes.tips(repo, remote, branch):
         now = live_tip(repo, remote, branch)
@@ -72,7 +70,7 @@ def _require_still_published(
         now = ended.head
     else:
         now = successor or base
-    if gone := history.withdrawn(repo, last, head, now, base):
+    if gone := branch_marks.withdrawn(repo, last, head, now, base):
         raise Blocked(
             f"Someone took {gone[:12]} off {branch} on {remote}, and {job.branch} still has it. Nothing was "
             f"pushed. Ask the user: in {job.folder}, drop it with `git rebase --onto {now} {gone}`, "
@@ -81,7 +79,6 @@ def _require_still_published(
 
 
 def _look(job: Job, where: Project) -> Earlier:
-    assert job.order.remote
     own = pulls.find(where, job.branch)
     found = {pull.number: pull for pull in (*_linked(job, where), own) if pull}
     opened = [pull for pull in found.values() if pull.is_open]
@@ -92,10 +89,12 @@ def _look(job: Job, where: Project) -> Earlier:
     if opened:
         return _adopt(job, where, opened[0])
     merged = next((pull.url for pull in found.values() if pull.is_merged), None)
-    tip = remotes.tips(job.repo, job.order.remote, job.branch).get(job.branch)
-    spent = own is not None and own.is_merged and own.head == tip
-    start = live_tip(job.repo, job.order.remote, job.branch) if tip and not spent else None
-    return Earlier(job.branch, start or tip, start, merged, own.url if own and own.is_closed else None)
+    tip = remotes.tips(job.repo, job.remote, job.branch).get(job.branch)
+    # The branch of a merged pull request holds nothing to build on.
+    merged_as_it_is = own is not None and own.is_merged and own.head == tip
+    start = live_tip(job.repo, job.remote, job.branch) if tip and not merged_as_it_is else None
+    rejected = own.url if own and own.is_closed else None
+    return Earlier(job.branch, start or tip, start, merged, rejected)
 
 
 def _linked(job: Job, where: Project) -> list[Pull]:

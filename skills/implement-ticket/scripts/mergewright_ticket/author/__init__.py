@@ -1,0 +1,1 @@
+"""The author: its worktree, its steps, and what it hands in."""

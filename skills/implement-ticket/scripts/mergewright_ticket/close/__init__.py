@@ -1,0 +1,1 @@
+"""The close: acceptance on the mainline, moving the ticket, and the ending."""

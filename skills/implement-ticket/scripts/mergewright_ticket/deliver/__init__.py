@@ -1,0 +1,1 @@
+"""Delivery: a ready branch, a local merge, a pull request or a stack."""

@@ -1,0 +1,1 @@
+"""Review: from an author's work to a candidate that may be delivered."""
