@@ -13,6 +13,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0 # Tests open what earlier releases stored.
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"

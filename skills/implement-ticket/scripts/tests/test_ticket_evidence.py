@@ -29,6 +29,11 @@ from support.tickets import (
 
 TAX = "def tax(price):\n    return price // 5\n"
 SABOTAGE = {"path": "tax.py", "old": "// 5", "new": "// 4"}
+NEW_MODULE = {
+    "tax.py": TAX,
+    "tests/test_import.py": "import tax\n",
+    "tests/test_tax.py": "import tax\n\nassert tax.tax(100) == 20\n",
+}
 
 
 def running(name, **more):
@@ -46,78 +51,120 @@ def by_turn(counter, passes):
     return f"file = open({str(counter)!r}, 'a')\nn = file.tell()\nfile.write('x')\nassert {passes}\n"
 
 
-def test_evidence_that_proves_nothing_is_sent_back_with_the_reason(shop, tmp_path):
+def assert_refused(shop, files, *cases):
+    """Each case is evidence, and the reason for which it is sent back. One run judges them all."""
+    shop.commit({"tickets/7.md": ticket(*(f"Case {n}" for n in range(len(cases))))})
+    evidence = [{**item, "criteria": [n]} for n, (item, _) in enumerate(cases, 1)]
+
+    done = offer(shop, {**CHANGE, **files}, *evidence)
+
+    reports = brief(done, "revise").split("\nCriterion ")[1:]
+    for report, (_, reason) in zip(reports, cases, strict=True):
+        assert reason in report
+
+
+def test_a_test_must_fail_before_and_pass_after(shop):
+    shop.commit({"tests/golden.txt": "old"})
     files = {
-        **CHANGE,
-        "tax.py": TAX,
         "tests/test_always.py": "import shop\n\nassert shop.total([1]) == 1\n",
         "tests/test_never.py": "assert False\n",
-        "tests/test_import.py": "import tax\n",
-        "tests/test_file.py": "open('tax.py')\n",
-        "tests/test_tax.py": "import tax\n\nassert tax.tax(100) == 20\n",
         "tests/test_skipped.py": "import unittest\n\nclass T(unittest.TestCase):\n"
         "    @unittest.skip('later')\n    def test(self): ...\n\nunittest.main()\n",
         # Only the test's own data changes here, so the base gets it too.
         "tests/test_golden.py": "assert open('tests/golden.txt').read() == 'new'\n",
         "tests/golden.txt": "new",
-        "tests/test_first.py": by_turn(tmp_path / "first", "n == 0"),
-        "tests/test_even.py": by_turn(tmp_path / "even", "n % 2 == 0"),
-        "tests/test_mostly.py": by_turn(tmp_path / "mostly", "n != 1"),
-        "tests/test_tires.py": by_turn(tmp_path / "tires", "n < 2 and open('shop.py')"),
-        ".gitignore": "*.db\n",
-        "tests/test_leaves.py": f"{NEW_TEST}open('left.db', 'w')\nassert False\n",
-        "tests/test_finds.py": "import os\n\nassert os.path.exists('left.db')\n",
     }
-    cases = [
+    assert_refused(
+        shop,
+        files,
         (running("test_always"), "pass without the change too"),
         (running("test_golden"), "pass without the change too"),
         (running("test_never"), "does not pass"),
         (running("test_skipped"), "ran no test"),
+    )
+
+
+def test_failing_only_for_want_of_the_code_proves_nothing(shop):
+    assert_refused(
+        shop,
+        {**NEW_MODULE, "tests/test_file.py": "open('tax.py')\n"},
         (running("test_import"), "only that code is missing (ModuleNotFoundError"),
         (running("test_file"), "only that code is missing (FileNotFoundError"),
+    )
+
+
+def test_a_sabotage_must_make_the_new_code_wrong_and_be_caught(shop):
+    assert_refused(
+        shop,
+        NEW_MODULE,
         (running("test_import", sabotage=SABOTAGE), "pass with the sabotage too"),
         (running("test_tax", sabotage={**SABOTAGE, "new": "// ("}), "not stop the code from running"),
         (running("test_tax", sabotage={**SABOTAGE, "old": "def tax", "new": "def t"}), "not stop the code"),
         (running("test_tax", sabotage={"path": "tests/test_tax.py", "old": "20", "new": "1"}), "is not that"),
         (running("test_tax", sabotage={"path": "shop.py", "old": "=0", "new": "=1"}), "did not write"),
+    )
+
+
+def test_a_flaky_test_proves_nothing(shop, tmp_path):
+    files = {
+        "tests/test_first.py": by_turn(tmp_path / "first", "n == 0"),
+        "tests/test_even.py": by_turn(tmp_path / "even", "n % 2 == 0"),
+        "tests/test_mostly.py": by_turn(tmp_path / "mostly", "n != 1"),
+        "tests/test_tires.py": by_turn(tmp_path / "tires", "n < 2 and open('shop.py')"),
+    }
+    assert_refused(
+        shop,
+        files,
         (running("test_first"), "not the same each time"),
         (running("test_even"), "not the same each time"),
         (running("test_mostly"), "not the same each time"),
         (running("test_tires", kind="unchanged"), "not the same each time"),
-        (running("test_leaves"), "does not pass"),
-        (running("test_finds"), "does not pass"),
+    )
+
+
+def test_no_test_sees_what_another_left(shop):
+    files = {
+        ".gitignore": "*.db\n",
+        "tests/test_leaves.py": f"{NEW_TEST}open('left.db', 'w')\nassert False\n",
+        "tests/test_finds.py": "import os\n\nassert os.path.exists('left.db')\n",
+    }
+    assert_refused(
+        shop, files, (running("test_leaves"), "does not pass"), (running("test_finds"), "does not pass")
+    )
+
+
+def test_the_command_must_run_the_committed_tests(shop):
+    assert_refused(
+        shop,
+        {},
         ({**TEST, "command": ["grep", "max", "shop.py"]}, "does not run them"),
         ({**TEST, "command": [*PYTHON, "-c", NEW_TEST]}, "does not run them"),
         ({**TEST, "command": ["no-such-program"]}, "not started"),
         ({**TEST, "tests": ["tests/nope.py"]}, "not a committed file"),
-        ({**TEST, "kind": "unchanged"}, "fails without the change"),
-        (
-            {"kind": "unchanged", "command": [*TEST["command"], "x"], "tests": ["shop.py"]},
-            "fails without the",
-        ),
-        (running("test_tax", kind="unchanged", tests=["tests/test_tax.py", "tax.py"]), "fails without the"),
-        (
-            {
-                "kind": "unchanged",
-                "command": [*PYTHON, "-m", "tests.test_tax", "tax.py"],
-                "tests": ["tax.py"],
-            },
-            "fails without the",
-        ),
-        ({"kind": "unchanged", "command": ["true"]}, "in an empty folder too"),
-        ({"kind": "text", "path": "README.md", "quote": "Sample"}, "before the change"),
-        ({"kind": "text", "path": "README.md", "quote": "Floors"}, "does not have the quote"),
-    ]
-    shop.commit(
-        {"tickets/7.md": ticket(*(f"Case {n}" for n in range(len(cases)))), "tests/golden.txt": "old"}
     )
 
-    done = offer(shop, files, *({**item, "criteria": [n]} for n, (item, _) in enumerate(cases, 1)))
 
-    reports = brief(done, "revise").split("\nCriterion ")[1:]
-    assert len(reports) == len(cases)
-    for report, (_, reason) in zip(reports, cases, strict=True):
-        assert reason in report
+def test_unchanged_behaviour_must_hold_on_the_base_without_the_new_code(shop):
+    names_the_code = {"kind": "unchanged", "command": [*TEST["command"], "x"], "tests": ["shop.py"]}
+    passes_the_code = {"kind": "unchanged", "command": [*PYTHON, "-m", "tests.test_tax", "tax.py"]}
+    assert_refused(
+        shop,
+        NEW_MODULE,
+        ({**TEST, "kind": "unchanged"}, "fails without the change"),
+        (names_the_code, "fails without the"),
+        (running("test_tax", kind="unchanged", tests=["tests/test_tax.py", "tax.py"]), "fails without the"),
+        ({**passes_the_code, "tests": ["tax.py"]}, "fails without the"),
+        ({"kind": "unchanged", "command": ["true"]}, "in an empty folder too"),
+    )
+
+
+def test_a_quote_must_be_there_and_be_new(shop):
+    assert_refused(
+        shop,
+        {},
+        ({"kind": "text", "path": "README.md", "quote": "Sample"}, "before the change"),
+        ({"kind": "text", "path": "README.md", "quote": "Floors"}, "does not have the quote"),
+    )
 
 
 def test_new_code_refactors_and_docs_each_have_their_proof(shop):

@@ -1,16 +1,27 @@
 """Runs that the first release began, and this code goes on with."""
 
+import json
 from pathlib import Path
 
+import pytest
+
+from fakes.github.fixtures import *  # noqa: F403
+from fakes.github.fixtures import QUICK
+from fakes.github.issues import Issue
+from mergewright import rules
 from support.commands import play, submit
 from support.repos import GitRepo
 from support.tickets import (
     AFTER,
+    BEFORE,
+    BRANCH,
     CHANGE,
     CRITERION,
     MERGE,
     SKILL,
     TEST,
+    body,
+    branches,
     brief,
     command,
     deliver,
@@ -52,3 +63,66 @@ def test_a_revision_that_was_under_way_goes_back_to_its_author(shop, released):
     assert (
         play(SKILL, "next", cwd=shop.path, revise=lambda step: {"summary": "Mend"}).json["status"] == "merged"
     )
+
+
+def test_a_proof_that_only_the_release_accepts_is_not_merged(shop, released):
+    test = "import shop\n\nassert shop.total([5], discount=9) == 0, 'sh: floor: not found'\n"
+    author = writing({**CHANGE, "tests/test_floor.py": test})
+    assert deliver(shop, implement=author, via=released).json["status"] == "ready_branch"
+
+    done = command(shop, "start", "7", *MERGE)
+
+    assert "only that code is missing" in brief(done, "revise")
+    assert shop.read("shop.py") == BEFORE
+
+
+def test_under_a_newer_rule_the_work_stays_and_is_judged_again(shop, monkeypatch):
+    head = deliver(shop).json["head"]
+    monkeypatch.setitem(rules.CURRENT, "proof", rules.PROOF + 1)
+
+    assert "audit" in [step["kind"] for step in command(shop, "start", "7", *MERGE).json["steps"]]
+    assert play(SKILL, "next", cwd=shop.path).json["merged"] == head
+
+
+def test_a_ready_branch_that_the_user_has_merged_is_only_closed(shop, released):
+    head = deliver(shop, via=released).json["head"]
+    shop.git("merge", "--ff-only", BRANCH)
+
+    assert command(shop, "start", "7", *MERGE).json["merged"] == head
+    assert branches(shop) == ["main"]
+
+
+def test_a_merged_ticket_that_waits_for_a_person_is_not_done_again(shop, released):
+    shop.commit({"tickets/7.md": ticket(CRITERION, "After the merge, support has been told.")})
+    person = {"criteria": [2], "kind": "person_after_merge", "how": "Ask support."}
+    deliver(shop, *MERGE, implement=writing(CHANGE, TEST, person), via=released)
+    merged = shop.sha()
+
+    assert command(shop, "next").json["status"] == "blocked"
+    command(shop, "confirm", "7", "2")
+
+    assert (command(shop, "next").json["merged"], shop.read("shop.py")) == (merged, AFTER)
+
+
+@pytest.fixture
+def ready_pull(shop, home, hub, real_gh, released, monkeypatch):
+    """The release needs the real gh. This process calls the fake directly."""
+    monkeypatch.setattr("mergewright.github.gh.send", hub.send)
+    GitRepo(home).write({".config/mergewright/mergewright.yaml": json.dumps(QUICK)})
+    origin = hub.host(shop)
+    Issue(origin, "Never charge less than nothing", body())
+    assert deliver(shop, "--policy", "ready", name="#1", via=released).json["status"] == "ready_pr"
+    (pull,) = origin.pulls.values()
+    return pull
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_ready_pull_request_is_taken_to_its_merge(shop, ready_pull, by_hand):
+    head = ready_pull.headRefOid
+    if by_hand:
+        ready_pull.merge()
+
+    done = play(SKILL, "start", "#1", "--policy", "merge", "--grant", "merge-attested", cwd=shop.path)
+
+    assert (done.json["status"], done.json["prs"]) == ("merged", [ready_pull.number])
+    assert (ready_pull.state, ready_pull.headRefOid) == ("MERGED", head)
