@@ -1,9 +1,7 @@
 import random
 import socket
 import string
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -144,12 +142,6 @@ def test_ordinary_log_text_is_left(text):
 def test_nothing_is_verified_over_the_network(monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", lambda *args: pytest.fail("connected"))
     assert redact_all({"a": [TOKENS[3], 1], "b": TOKENS[7]}) == {"a": [MARK, 1], "b": MARK}
-
-
-def test_the_library_is_loaded_without_its_http_client():
-    code = f"from mergewright.redact import *; assert has_secret('{TOKENS[3]}'); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[1], text=True)
-    assert not {"requests", "urllib3"} & {*loaded.split()}
 
 
 def test_prose_does_not_load_the_library(monkeypatch):

@@ -53,7 +53,15 @@ def build(app: App) -> None:
     curate.add_argument("--dry-run", action="store_true", help="change nothing")
     curate.set_defaults(parser=app.parser)
     command("undo", "reverse the latest merge, promotion or deletion").add_argument("name", nargs="?")
-    verbs.add(app, Workflow("learn", (), _add_start, _lazy("workflow", "prepare"), _lazy("workflow", "body")))
+    workflow = Workflow(
+        name="learn",
+        grants=(),
+        add_arguments=_add_start,
+        prepare=_lazy("workflow", "prepare"),
+        body=_lazy("workflow", "body"),
+        migrate=_lazy("workflow", "migrate"),
+    )
+    verbs.add(app, workflow)
 
 
 def _add_start(parser: argparse.ArgumentParser) -> None:

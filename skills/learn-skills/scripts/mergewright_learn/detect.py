@@ -2,15 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from zlib import crc32
 
-from mergewright.files import Json
 from mergewright.redact import redact
 from mergewright_learn import recovery, words
-from mergewright_learn.evidence import Sighting
-from mergewright_learn.records import Event
-from mergewright_learn.shell import BOOKKEEPING, Command, chores, commands, edited, edited_first, names
+from mergewright_learn.events import Event, EventKind
+from mergewright_learn.evidence import Example, Kind, Sighting
+from mergewright_learn.recovery import OpenFailure
+from mergewright_learn.shell import (
+    BOOKKEEPING,
+    Command,
+    chores,
+    commands,
+    edited,
+    edited_first,
+    last_command,
+    names,
+)
 from mergewright_learn.signature import signature, whole_words
 
 _PATIENCE = 8  # commands after which a failure counts as given up
@@ -24,6 +33,7 @@ _CORRECTS = re.compile(
 )
 _CONTRAST = re.compile(r"(?i)\b(?:no|nope|wrong|not|don'?t|never|use|instead|rather)\b")
 _NEXT_STEP = re.compile(r"(?i)\b(?:also|too|then|now|next|first|before|after|again|forget)\b")
+_ENDS_IN_NEGATION = re.compile(r"(?i)(?:not|n'?t|never|of|than|stop)\W+(?:\w+\W+)?$")
 _PASTED = re.compile(r"(?m)^```(?s:.*?)(?:^```|\Z)|^>.*")
 _SAVE = re.compile(
     r"(?i)(?:^|[.!?,:;—-] |\n|\b(?:please|(?:can|could|would|will) you|and|let's|now|so|ok|great|perfect) )"
@@ -34,24 +44,34 @@ _SAVE = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class PendingCorrection:
+    """The user has objected to a command, and the right one has yet to run."""
+
+    wrong: str
+    note: str
+    left: int  # how many more commands may turn out to be the right one
+    at_once: bool  # the message opened with the objection, and nothing has happened since
+
+
 @dataclass
 class Detector:
-    """Its fields are JSON, so that a later run goes on where this one stopped."""
+    """It is stored between passes, so that the next goes on where this one stopped."""
 
-    failures: list[Json] = field(default_factory=list)
+    failures: list[OpenFailure] = field(default_factory=list)
     last: str = ""  # the latest command, however it ended
-    correction: Json = field(default_factory=dict)
+    correction: PendingCorrection | None = None
     streak: list[str] = field(default_factory=list)  # what has worked since the last interruption
-    worked: list[str] = field(default_factory=list)
-    habits: dict[str, int] = field(default_factory=dict)
+    worked: list[str] = field(default_factory=list)  # the last three commands that worked
+    habits: dict[str, int] = field(default_factory=dict)  # points, by a hash of the command
 
     def feed(self, event: Event) -> Iterator[Sighting]:
         """The output of a failure is its one telling line."""
-        if event.kind == "said":
+        if event.kind is EventKind.SAID:
             yield from self._said(event.text)
-        elif event.kind == "edit":
+        elif event.kind is EventKind.EDIT:
             yield from self._edited(event.text)
-        elif event.kind == "ok":
+        elif event.kind is EventKind.OK:
             written = edited(event.text)
             first = edited_first(event.text) if written else []
             for path in first:
@@ -61,7 +81,7 @@ class Detector:
                 yield from self._edited(path)
         elif ran := commands(event.text):
             yield from self._interrupt()
-            if event.kind == "failed" and ran[-1].checked:
+            if event.kind is EventKind.FAILED and ran[-1].checked:
                 yield from self._failed(ran, event.output, event.folder)
                 yield from self._counted(ran[-1], passed=False)
             self.last = ran[-1].text
@@ -76,50 +96,54 @@ class Detector:
             return None
         topics = [step.topic for step in steps]
         title = f"Run in order: {', '.join(topics)}"
-        return Sighting(
-            "procedure", sorted(topics), topics[0], title, [step.text for step in steps], verified=True
-        )
+        texts = [step.text for step in steps]
+        return Sighting(Example(Kind.PROCEDURE, topics[0], title, texts, verified=True), key=sorted(topics))
 
     def _interrupt(self) -> Iterator[Sighting]:
-        yield from filter(None, [self.procedure()])
+        if procedure := self.procedure():
+            yield procedure
         self.streak = []
 
     def _edited(self, path: str) -> Iterator[Sighting]:
         yield from self._interrupt()
-        self.correction |= {"at_once": False} if self.correction else {}
+        if self.correction:
+            self.correction = replace(self.correction, at_once=False)
         for failure in self.failures:
-            failure["edits"] = [*dict.fromkeys([*failure["edits"], path.removeprefix("./")])][-10:]
+            failure.edits = [*dict.fromkeys([*failure.edits, path.removeprefix("./")])][-10:]
 
     def _said(self, text: str) -> Iterator[Sighting]:
         if asked := _asks_to_save(text):
             yield _request(text, asked, self.streak or self.worked)
         yield from self._interrupt()
+        self.correction = None
         # What follows the first paragraph is mostly pasted output.
-        self.correction, note = {}, whole_words(text.partition("\n\n")[0], 300)
-        if (cue := _CORRECTS.search(note)) and (stated := _stated(note)):
+        note = whole_words(text.partition("\n\n")[0], 300)
+        cue = _CORRECTS.search(note)
+        if not cue:
+            return
+        if stated := _stated(note):
             yield stated
-        elif cue and self.last:
-            self.correction = {"wrong": self.last, "note": note, "left": 3, "at_once": cue.start() == 0}
+        elif self.last:
+            self.correction = PendingCorrection(self.last, note, left=3, at_once=cue.start() == 0)
 
     def _failed(self, ran: tuple[Command, ...], error: str, folder: str) -> Iterator[Sighting]:
         command = next((each for each in ran if each.tool in error), ran[-1])
         # Failing again in the same way goes on the same attempt, with what was tried meanwhile.
         for failure in self.failures:
-            if failure["topic"] != command.topic:
+            if failure.topic != command.topic:
                 continue
-            if signature(failure["error"]) == signature(error):
+            if signature(failure.error) == signature(error):
                 return
-            for wrong in _parsed([failure["wrong"]]):
-                if recovery.got_further(failure, wrong, command, error):
-                    yield recovery.sighting(failure, wrong, command, verified=False)
-        failed = {"topic": command.topic, "wrong": command.text, "error": error, "folder": folder}
-        new: Json = {**failed, "between": [], "edits": []}
-        self.failures = [*(each for each in self.failures[-4:] if each["topic"] != command.topic), new]
+            wrong = last_command(failure.wrong)
+            if wrong and recovery.got_further(failure, wrong, command, error):
+                yield recovery.sighting(failure, wrong, command, verified=False)
+        others = [each for each in self.failures[-4:] if each.topic != command.topic]
+        self.failures = [*others, OpenFailure(command.topic, command.text, error, folder)]
 
     def _passed(self, line: str, folder: str) -> Iterator[Sighting]:
         done = chores(line) if self.failures else []
         for failure in self.failures:
-            failure["between"] = [*failure["between"], *done][:_PATIENCE]
+            failure.between = [*failure.between, *done][:_PATIENCE]
         ran = commands(line)
         for command in ran:
             yield from self._succeeded(command, folder)
@@ -131,18 +155,19 @@ class Detector:
         if not command.checked:
             # It proves nothing itself, but may be why the next try passes, as in `pip install x | tail`.
             for failure in self.failures:
-                failure["between"] = [*failure["between"], command.text][:_PATIENCE]
+                failure.between = [*failure.between, command.text][:_PATIENCE]
             return
         corrected = self._corrected(command)
-        yield from filter(None, [corrected])
+        if corrected:
+            yield corrected
         for failure in list(self.failures):
-            wrong = next(_parsed([failure["wrong"]]), None)
+            wrong = last_command(failure.wrong)
             if wrong and recovery.does_the_job_of(command, wrong):
                 self.failures.remove(failure)
-                right = recovery.placed(command, folder, failure)
-                yield from [] if corrected else [recovery.sighting(failure, wrong, right)]
-            elif len(failure["between"]) < _PATIENCE:
-                failure["between"].append(command.text)
+                if not corrected:
+                    yield recovery.sighting(failure, wrong, recovery.with_cd(command, folder, failure))
+            elif len(failure.between) < _PATIENCE:
+                failure.between.append(command.text)
             else:
                 self.failures.remove(failure)
         self.streak = [*self.streak[-2 * _PROCEDURE.stop :], command.text]
@@ -155,20 +180,23 @@ class Detector:
             # A check is the same habit whatever it is aimed at; anything else must be the same command.
             name = f"{crc32(ascii(launched if command.checks else command.text).encode()):x}"
             self.habits[name] = self.habits.get(name, 0) + (2 if passed else 1)
-            yield from [_habit(command)] if passed and self.habits[name] in _HABIT else []
+            if passed and self.habits[name] in _HABIT:
+                yield _habit(command)
 
     def _corrected(self, right: Command) -> Sighting | None:
-        pending, self.correction = self.correction, {}
-        wrong = next(_parsed([pending.get("wrong", "")]), None)
-        if wrong and _answers(pending["note"], wrong, right, pending["at_once"]):
-            return _correction(wrong, right, pending["note"], verified=True)
-        if wrong and pending["left"] > 1:
-            self.correction = pending | {"left": pending["left"] - 1, "at_once": False}
+        pending = self.correction
+        self.correction = None
+        if not pending or not (wrong := last_command(pending.wrong)):
+            return None
+        if _answers(pending.note, wrong, right, pending.at_once):
+            return _correction(wrong, right, pending.note, verified=True)
+        if pending.left > 1:
+            self.correction = replace(pending, left=pending.left - 1, at_once=False)
         return None
 
 
 def _parsed(texts: list[str]) -> Iterator[Command]:
-    return (command for text in texts for command in commands(text)[-1:])
+    return filter(None, map(last_command, texts))
 
 
 def _obvious(command: Command) -> bool:
@@ -192,15 +220,12 @@ def _answers(note: str, wrong: Command, right: Command, at_once: bool) -> bool:
 
 
 def _correction(wrong: Command, right: Command, note: str, verified: bool) -> Sighting:
-    key = [
-        wrong.topic,
-        right.topic,
-        *sorted(redact(word) for word in right.shape - wrong.shape if word[0] not in "'\""),
-    ]
+    added = sorted(redact(word) for word in right.shape - wrong.shape if word[0] not in "'\"")
     title = f"Use `{right.text}`, not `{wrong.text}`"
-    return Sighting(
-        "correction", key, right.topic, title, [right.text], wrong.text, note=note, verified=verified
+    example = Example(
+        Kind.CORRECTION, right.topic, title, [right.text], wrong.text, note=note, verified=verified
     )
+    return Sighting(example, key=[wrong.topic, right.topic, *added])
 
 
 def _stated(note: str) -> Sighting | None:
@@ -209,12 +234,11 @@ def _stated(note: str) -> Sighting | None:
     quoted = list(_parsed(parts[1::2]))
     if len(parts) != 5 or len(quoted) != 2 or not _share_a_verb(*quoted):
         return None
-    first, second = (
-        re.search(r"(?i)(?:not|n'?t|never|of|than|stop)\W+(?:\w+\W+)?$", part) for part in parts[:3:2]
-    )
-    if bool(first) == bool(second):
+    first_is_wrong = bool(_ENDS_IN_NEGATION.search(parts[0]))
+    second_is_wrong = bool(_ENDS_IN_NEGATION.search(parts[2]))
+    if first_is_wrong == second_is_wrong:
         return None
-    wrong, right = quoted if first else reversed(quoted)
+    wrong, right = quoted if first_is_wrong else reversed(quoted)
     return _correction(wrong, right, note, verified=False)
 
 
@@ -222,7 +246,7 @@ def _habit(command: Command) -> Sighting:
     title = f"How {command.topic} is run here"
     launcher = command.text.partition(command.tool)[0]
     key = [command.topic, *sorted(words.of(launcher))]
-    return Sighting("repeated", key, command.topic, title, [command.text], verified=True)
+    return Sighting(Example(Kind.REPEATED, command.topic, title, [command.text], verified=True), key)
 
 
 def _asks_to_save(text: str) -> re.Match[str] | None:
@@ -238,10 +262,13 @@ def _request(text: str, asked: re.Match[str], worked: list[str]) -> Sighting:
     # Words that carry the lesson need no commands; a bare "save this" means what has just worked.
     ran = [step for step in _parsed(worked) if len(said) < 4 or words.of(step.topic) & said]
     topic = ran[-1].topic if ran else " ".join(words.keywords(note, said))
-    title = whole_words(note, 100) if len(said) >= 4 else f"Asked to save: {topic}"
-    key = sorted(said) if len(said) >= 4 else [step.topic for step in ran]
+    if len(said) >= 4:
+        title = whole_words(note, 100)
+        key = sorted(said)
+    else:
+        title = f"Asked to save: {topic}"
+        key = [step.topic for step in ran]
     flaw = "" if ran or len(said) >= 2 else "nothing came before the request that could be saved"
-    run = list(dict.fromkeys(step.text for step in ran))
-    return Sighting(
-        "request", key, topic, title, run, note=note, verified=bool(ran), source="user", flaw=flaw
-    )
+    texts = list(dict.fromkeys(step.text for step in ran))
+    example = Example(Kind.REQUEST, topic, title, texts, note=note, verified=bool(ran), flaw=flaw)
+    return Sighting(example, key, source="user")

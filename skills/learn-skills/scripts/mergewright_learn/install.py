@@ -5,8 +5,9 @@ from pathlib import Path
 from mergewright import redact
 from mergewright.errors import Blocked, Invalid
 from mergewright_learn import approvals, drafts, history, lesson
+from mergewright_learn.history import Action
 from mergewright_learn.lesson import SkillFile
-from mergewright_learn.places import SCOPES, Places
+from mergewright_learn.places import SCOPES, Places, Scope
 
 
 def require_promotable(places: Places, draft: SkillFile, approved: str | None) -> None:
@@ -21,7 +22,7 @@ def require_promotable(places: Places, draft: SkillFile, approved: str | None) -
         raise Invalid(f"{draft.path} was edited into something that `save` would change. Save it again.")
     if approved not in (None, draft.hash):
         raise Blocked(f"{approved} is not the hash of {name} as it is now. Read it again with `show {name}`.")
-    if not approved and (reasons := approvals.wanted(places, draft)):
+    if not approved and (reasons := approvals.reasons_to_review(places, draft)):
         raise Blocked(
             f"{name} needs a person's review: {'; '.join(reasons)}.\n"
             f"`show {name}` prints it and its hash. Once they agree, add --approve HASH.",
@@ -33,22 +34,16 @@ def promote(places: Places, draft: SkillFile, approved: str | None = None) -> li
     require_promotable(places, draft, approved)
     new = draft.lesson
     targets = [folder / new.name / "SKILL.md" for folder in places.folders(new.scope, every_host=False)]
-    inside = (
-        [folder.resolve() for folder in places.folders("global")] if new.scope == "global" else [places.here]
-    )
-    for target in targets:
-        if not any(map(target.resolve().is_relative_to, inside)):
-            raise Blocked(f"{target} leads, by a link, to {target.resolve()}. Nothing was written.")
-    # A part that was edited after the merge was drafted is no longer ours to remove.
-    parts = [each for each in learned(places, new.scope) if each.lesson.name in (new.name, *new.replaces)]
-    changes: dict[Path, str | None] = {
-        each.path: draft.text if each.lesson.name == new.name else None
-        for each in parts
-        if approvals.has(each)
-    }
-    approvals.give(draft)
+    _refuse_links_out(places, new.scope, targets)
     names = list(dict.fromkeys([new.name, *new.replaces]))
-    history.apply("merge" if new.replaces else "promote", names, changes | dict.fromkeys(targets, draft.text))
+    texts: dict[Path, str | None] = {}
+    for old in learned(places, new.scope):
+        # A part that was edited after the merge was drafted is no longer ours to remove.
+        if old.lesson.name in names and approvals.is_approved(old):
+            texts[old.path] = draft.text if old.lesson.name == new.name else None
+    texts |= dict.fromkeys(targets, draft.text)
+    approvals.approve(draft)
+    history.apply(Action.MERGE if new.replaces else Action.PROMOTE, names, texts)
     drafts.discard(draft)
     return targets
 
@@ -67,4 +62,13 @@ def learned(places: Places, *scopes: str) -> list[SkillFile]:
 
 
 def remove(copies: list[SkillFile]) -> None:
-    history.apply("delete", [copies[0].lesson.name], dict.fromkeys(copy.path for copy in copies))
+    history.apply(Action.DELETE, [copies[0].lesson.name], dict.fromkeys(copy.path for copy in copies))
+
+
+def _refuse_links_out(places: Places, scope: str, targets: list[Path]) -> None:
+    allowed = [places.here]
+    if scope == Scope.GLOBAL:
+        allowed = [folder.resolve() for folder in places.folders(Scope.GLOBAL)]
+    for target in targets:
+        if not any(map(target.resolve().is_relative_to, allowed)):
+            raise Blocked(f"{target} leads, by a link, to {target.resolve()}. Nothing was written.")

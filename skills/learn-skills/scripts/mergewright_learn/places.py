@@ -1,6 +1,7 @@
 """Where evidence, drafts and skills lie."""
 
 import os
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +13,13 @@ from mergewright.errors import Usage
 from mergewright.git import Repo, fields
 from mergewright_learn.settings import Settings
 
-SCOPES = ("project", "global")
+
+class Scope(StrEnum):
+    PROJECT = "project"
+    GLOBAL = "global"
+
+
+SCOPES = tuple(scope.value for scope in Scope)
 
 
 def personal() -> Path:
@@ -49,7 +56,7 @@ class Places:
 
     @cached_property
     def state_is_tracked(self) -> bool:
-        """Then a clone brought it, and it says whatever its author liked."""
+        """Is `.mergewright/` in git? Then it came with the clone, and anyone may have written it."""
         return bool(self.repo and self.repo.git("ls-files", "--", files.STATE, cwd=self.root))
 
     @property
@@ -58,17 +65,22 @@ class Places:
         return bool(project & shared) or self.here.resolve() == Path.home().resolve()
 
     def holds(self, folder: Path) -> bool:
+        """Did a conversation that began in this folder work on this project?"""
         folder = Path(os.path.realpath(folder))
-        whole = self.repo and not self.project_is_global
-        return any(map(folder.is_relative_to, self.trees)) if whole else folder == self.root
+        if self.repo and not self.project_is_global:
+            return any(map(folder.is_relative_to, self.trees))
+        return folder == self.root
 
     def folders(self, scope: str, every_host: bool = True) -> list[Path]:
-        hosts = (HOSTS[name] for name in (HOSTS if every_host else self.settings.hosts))
-        return [host.user_skills() if scope == "global" else self.here / host.skills_folder for host in hosts]
+        """The hosts' skill folders: all of them, or only those that the settings name."""
+        names = HOSTS if every_host else self.settings.hosts
+        if scope == Scope.GLOBAL:
+            return [HOSTS[name].user_skills() for name in names]
+        return [self.here / HOSTS[name].skills_folder for name in names]
 
     def skill_files(self) -> list[Path]:
         """Every skill that a new one could repeat, drafts first."""
-        folders = (self.drafts, *self.folders("project"), *self.folders("global"))
+        folders = (self.drafts, *self.folders(Scope.PROJECT), *self.folders(Scope.GLOBAL))
         copies = [path for folder in folders for path in sorted(folder.glob("*/SKILL.md"))]
         others = (folder / "SKILL.md" for folder in InstalledSkills(self.here).installed.values())
         return list(dict.fromkeys([*copies, *others]))

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from mergewright.errors import Blocked, Invalid
 from mergewright.text import say
-from mergewright_learn import approvals, drafts, install, ledger, lesson, views
+from mergewright_learn import approvals, candidates, drafts, install, lesson, views
 from mergewright_learn.gates import Suggestion
 from mergewright_learn.lesson import SkillFile
-from mergewright_learn.places import Places
+from mergewright_learn.places import Places, Scope
 
 _CHOICES = {"y": "yes", "n": "no", "": "no", "v": "never", "p": "project"}
 
@@ -19,19 +19,19 @@ def at_terminal() -> bool:
 
 def offer(places: Places, suggestion: Suggestion) -> None:
     """Show a lesson in set words, and install it, leave it, or skip it for good."""
-    candidate = ledger.Ledger(places).find(suggestion.id)
+    candidate = candidates.CandidateStore(places).find(suggestion.id)
     worded = lesson.from_evidence(candidate).with_sources(*suggestion.sources)
     say(f"\n{views.evidence(suggestion, candidate)}\n")
     answer = _choose(f"Keep this as a {suggestion.scope} skill? [y]es, [n]o, ne[v]er, [p]roject", _CHOICES)
     if answer == "never":
-        with ledger.editing(places) as known:
-            known.skip(suggestion.id)
+        with candidates.editing(places) as store:
+            store.skip(suggestion.id)
     elif answer != "no":
-        scope = "project" if answer == "project" else suggestion.scope
+        scope = Scope.PROJECT if answer == "project" else suggestion.scope
         try:
             draft = drafts.save(places, replace(worded, scope=scope), [suggestion.id])
             # They have just read it. Only replacing another skill is news to them.
-            approved = review(places, draft) if views.updates(places, draft) else draft.hash
+            approved = review(places, draft) if views.is_update(places, draft) else draft.hash
             say(f"Installed {', '.join(map(str, install.promote(places, draft, approved)))}")
         except (Invalid, Blocked) as error:
             say(str(error))
@@ -39,12 +39,11 @@ def offer(places: Places, suggestion: Suggestion) -> None:
 
 def review(places: Places, draft: SkillFile) -> str | None:
     """The draft's hash, if it needs approval and the person gives it."""
-    if not (reasons := approvals.wanted(places, draft)):
+    if not (reasons := approvals.reasons_to_review(places, draft)):
         return None
     say(f"{draft.text}\nIt needs your review: {'; '.join(reasons)}.")
-    return (
-        draft.hash if _choose("Install it? [y]es, [n]o", {"y": "yes", "n": "no", "": "no"}) == "yes" else None
-    )
+    answer = _choose("Install it? [y]es, [n]o", {"y": "yes", "n": "no", "": "no"})
+    return draft.hash if answer == "yes" else None
 
 
 def _choose(question: str, choices: dict[str, str]) -> str:

@@ -2,10 +2,10 @@
 
 import re
 import shlex
+from dataclasses import dataclass, field
 
-from mergewright.files import Json
 from mergewright_learn import shell
-from mergewright_learn.evidence import Sighting
+from mergewright_learn.evidence import Example, Kind, Sighting
 from mergewright_learn.shell import Command
 from mergewright_learn.signature import signature
 
@@ -28,51 +28,79 @@ _INSTALLERS = shell.names(
 _CHANGES_CODE = shell.names("checkout switch restore reset stash pull merge rebase revert cherry-pick rm mv")
 
 
+@dataclass
+class OpenFailure:
+    """A command that failed, and what has been done since."""
+
+    topic: str
+    wrong: str  # the command
+    error: str
+    folder: str
+    between: list[str] = field(default_factory=list)  # the commands that have run since
+    edits: list[str] = field(default_factory=list)  # the files that have changed since
+
+
 def does_the_job_of(command: Command, failed: Command) -> bool:
     """A narrower run that passes has not recovered anything."""
     narrower = command.operands < failed.operands or (command.paths and not failed.paths)
     if shell.adds_options(command, failed):
-        return not (command.paths > failed.paths == 0 and failed.checks)
+        aims_a_check = failed.checks and command.paths and not failed.paths
+        return not aims_a_check
     return command.verb == failed.verb and not narrower and not shell.unrelated(command, failed)
 
 
-def got_further(failure: Json, wrong: Command, again: Command, error: str) -> bool:
+def got_further(failure: OpenFailure, wrong: Command, again: Command, error: str) -> bool:
     """What was missing is there now, though the command goes on to fail in another way."""
     rerouted = shell.swaps_tool(wrong.text, again.text) and not _NOT_INSTALLED.search(error)
-    return bool(_NOT_INSTALLED.search(failure["error"]) and error and (rerouted or _installed(failure)))
+    return bool(_NOT_INSTALLED.search(failure.error) and error and (rerouted or _installed(failure)))
 
 
-def placed(command: Command, folder: str, failure: Json) -> Command:
+def with_cd(command: Command, folder: str, failure: OpenFailure) -> Command:
     """With the `cd` that it took, if it passed in another folder of the repository than it failed in."""
-    moved = folder != failure.get("folder", folder) and folder.startswith("./")
+    moved = folder != failure.folder and folder.startswith("./")
     if not moved or command.text.startswith("cd "):
         return command
-    return (command, *shell.commands(f"cd {shlex.quote(folder[2:])} && {command.text}"))[-1]
+    return shell.last_command(f"cd {shlex.quote(folder[2:])} && {command.text}") or command
 
 
-def sighting(failure: Json, wrong: Command, right: Command, verified: bool = True) -> Sighting:
-    error = failure["error"]
-    steps = [text for text in dict.fromkeys(failure["between"]) if _may_repair(text, wrong)][-3:]
-    settings = [path for path in failure["edits"] if _SETTINGS.search(path)]
-    code = [path for path in failure["edits"] if path not in settings and not path.endswith(_PROSE)]
-    program = _missing_program(error)
-    replaced = program in wrong.text.split() and right.shape != wrong.shape
-    installed = _NOT_INSTALLED.search(error) and _installed(failure)
-    supplied = (replaced or installed) and not any(_is_named(path, error) for path in code)
+def sighting(failure: OpenFailure, wrong: Command, right: Command, verified: bool = True) -> Sighting:
+    error = failure.error
+    steps = [text for text in dict.fromkeys(failure.between) if _may_repair(text, wrong)][-3:]
+    settings = [path for path in failure.edits if _SETTINGS.search(path)]
     flaw = ""
-    if code and not supplied and (not settings or "assert" in error.lower()):
+    if _fixed_in_code(failure, wrong, right, settings):
         flaw = "it was fixed by editing the code, which is ordinary work"
     elif wrong.tool not in ("git", "gh") and any(map(_changes_code, _between(failure))):
         flaw = "it passed on other code, as after a stash or a checkout"
     elif not (steps or settings or right.shape != wrong.shape):
         flaw = "nothing reusable changed between the failure and the success"
-    title = f"When {wrong.topic} fails" + (f": {error}" if error else "")
-    # A missing program is one lesson whatever it was to run; with no error, only the repair tells two apart.
-    key = [program or wrong.topic, signature(error or " ".join([*steps, right.text]))]
-    run = [*steps, right.text]
-    return Sighting(
-        "recovery", key, wrong.topic, title, run, wrong.text, error, "", settings, verified, flaw=flaw
+    example = Example(
+        kind=Kind.RECOVERY,
+        topic=wrong.topic,
+        title=f"When {wrong.topic} fails: {error}" if error else f"When {wrong.topic} fails",
+        commands=[*steps, right.text],
+        wrong=wrong.text,
+        error=error,
+        files=settings,
+        verified=verified,
+        flaw=flaw,
     )
+    # A missing program is one lesson whatever it was to run; with no error, only the repair tells two apart.
+    key = [_missing_program(error) or wrong.topic, signature(error or " ".join(example.commands))]
+    return Sighting(example, key)
+
+
+def _fixed_in_code(failure: OpenFailure, wrong: Command, right: Command, settings: list[str]) -> bool:
+    """Was an edit of the code the repair, and not an install, another program or a setting?"""
+    error = failure.error
+    code = [path for path in failure.edits if path not in settings and not path.endswith(_PROSE)]
+    if not code:
+        return False
+    replaced = _missing_program(error) in wrong.text.split() and right.shape != wrong.shape
+    installed = _NOT_INSTALLED.search(error) and _installed(failure)
+    if (replaced or installed) and not any(_is_named(path, error) for path in code):
+        return False
+    return not settings or "assert" in error.lower()
 
 
 def _missing_program(error: str) -> str:
@@ -85,11 +113,11 @@ def _is_named(path: str, error: str) -> bool:
     return bool({*re.findall(r"\w+", path.rsplit(".", 1)[0])} & {*re.findall(r"\w+", error)})
 
 
-def _between(failure: Json) -> list[Command]:
-    return [step for text in failure["between"] for step in shell.commands(text)]
+def _between(failure: OpenFailure) -> list[Command]:
+    return [step for text in failure.between for step in shell.commands(text)]
 
 
-def _installed(failure: Json) -> bool:
+def _installed(failure: OpenFailure) -> bool:
     steps = (step for step in _between(failure) if not step.sub.startswith("run "))
     return any(step.tool in _INSTALLERS and step.verb in _INSTALLS for step in steps)
 

@@ -11,8 +11,8 @@ from mergewright.records import AnsweredFeedback, FixedCheck, FixedFinding, Publ
 from mergewright.redact import redact
 from mergewright.text import digest, say
 from mergewright_learn import journal_migration, locality, words
-from mergewright_learn.evidence import UNKNOWN_SHAPE, Sighting
-from mergewright_learn.ledger import Ledger
+from mergewright_learn.candidates import CandidateStore
+from mergewright_learn.evidence import UNKNOWN_SHAPE, Example, Kind, Sighting
 from mergewright_learn.places import Places
 from mergewright_learn.signature import error_line, signature, whole_words
 
@@ -23,7 +23,7 @@ _SOURCES = {Standing.TRUSTED: "run", Standing.OUTSIDER: "outsider"}
 _RUNNER_TEXT = re.compile(r"(?m)\ARun .*|^##\[error\](?:Process completed.*)?")
 
 
-def mine(places: Places, ledger: Ledger, named: Sequence[str]) -> None:
+def mine(places: Places, store: CandidateStore, named: Sequence[str]) -> None:
     """A run is one conversation, however often it is begun again."""
     folders = _folders(places)
     known = dict(folders)
@@ -32,10 +32,10 @@ def mine(places: Places, ledger: Ledger, named: Sequence[str]) -> None:
     for run, folder in folders:
         if named and run not in named:
             continue
-        seen = ledger.cursors.setdefault(digest(run), {}).setdefault("entries", [])
+        seen = store.cursors.runs.setdefault(digest(run), [])
         for published in _take_unread(folder, seen):
             sighting = replace(_sighting(published.record), when=published.when)
-            ledger.add(_matched(_portable(places, sighting), ledger), digest(run, 10))
+            store.add(_matched(_portable(places, sighting), store), digest(run, 10))
 
 
 def _folders(places: Places) -> list[tuple[str, Path]]:
@@ -72,52 +72,57 @@ def _sighting(record: Record) -> Sighting:
 def _finding(finding: FixedFinding) -> Sighting:
     title = whole_words(f"{finding.rule}: {finding.concern}", 300)
     note = whole_words(f"{finding.concern} {finding.impact} The fix: {finding.proposed_change}", 900)
-    return replace(_worded("finding", title, note), files=finding.paths, verified=finding.fix_proven)
+    sighting = _worded(Kind.FINDING, title, note)
+    example = replace(sighting.example, files=finding.paths, verified=finding.fix_proven)
+    return replace(sighting, example=example)
 
 
 def _failed_check(check: FixedCheck) -> Sighting:
     error = error_line(_RUNNER_TEXT.sub("", check.log))
-    return Sighting(
-        kind="ci",
-        key=[check.name, signature(error)],
+    example = Example(
+        kind=Kind.CI,
         topic=check.name,
         title=f"When the check {check.name} fails: {error}",
         error=error,
         note=f"The fix: {whole_words(check.fix, 400)}",
-        source=_SOURCES[check.standing],
     )
+    return Sighting(example, key=[check.name, signature(error)], source=_SOURCES[check.standing])
 
 
 def _feedback(feedback: AnsweredFeedback) -> Sighting:
     action = "fixed" if feedback.fixed else "declined"
     title = whole_words(feedback.text, 300)
     note = f"{whole_words(feedback.text, 600)} It was {action}: {whole_words(feedback.note, 400)}"
-    return replace(_worded("feedback", title, note), source=_SOURCES[feedback.standing])
+    return replace(_worded(Kind.FEEDBACK, title, note), source=_SOURCES[feedback.standing])
 
 
-def _worded(kind: str, title: str, note: str) -> Sighting:
+def _worded(kind: Kind, title: str, note: str) -> Sighting:
     said = words.of(title)
     flaw = "" if len(said) >= 3 else "it says too little"
     topic = " ".join(words.keywords(redact(title), limit=3))
-    return Sighting(kind, sorted(said), topic, title, note=note, source="run", flaw=flaw)
+    return Sighting(Example(kind, topic, title, note=note, flaw=flaw), key=sorted(said), source="run")
 
 
-def _portable(places: Places, found: Sighting) -> Sighting:
-    texts = (
-        locality.relative(text, map(str, places.trees)) for text in (found.title, found.note, found.error)
-    )
-    title, note, error = map(locality.without_home, texts)
-    return replace(found, title=title, note=note, error=error)
+def _portable(places: Places, sighting: Sighting) -> Sighting:
+    def portable(text: str) -> str:
+        return locality.without_home(locality.relative(text, map(str, places.trees)))
+
+    old = sighting.example
+    example = replace(old, title=portable(old.title), note=portable(old.note), error=portable(old.error))
+    return replace(sighting, example=example)
 
 
-def _matched(sighting: Sighting, ledger: Ledger) -> Sighting:
-    """The sighting, as one more of the candidate that says much the same, if there is one."""
-    own = words.of(sighting.title)
+def _matched(sighting: Sighting, store: CandidateStore) -> Sighting:
+    """File the sighting under the candidate that says much the same, if there is one."""
+    new = sighting.example
+    if new.kind is Kind.CI:  # Its key is exact.
+        return sighting
+    said = words.of(new.title)
     alike = [
-        (words.similarity(own, words.of(example["title"])), name)
-        for name, candidate in ledger.candidates.items()
-        for example in candidate["examples"]
-        if example["kind"] == sighting.kind != "ci"
+        (words.similarity(said, words.of(example.title)), name)
+        for name, candidate in store.candidates.items()
+        for example in candidate.examples
+        if example.kind is new.kind
     ]
     similarity, name = max(alike, default=(0.0, ""))
     return replace(sighting, same_as=name) if similarity >= SAME_CONCERN else sighting

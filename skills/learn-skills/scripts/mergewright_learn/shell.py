@@ -102,15 +102,22 @@ class Command:
 @functools.lru_cache(maxsize=512)
 def commands(line: str) -> tuple[Command, ...]:
     """The programs that a line runs. One-off code and whatever only looks around are left out."""
-    found, setup = [], list[list[str]]()
+    found = []
+    setup: list[list[str]] = []
     segments = _segments(line)
     for number, (words, _) in enumerate(segments):
         if words[0] in _SETUP:
-            setup += [words] if words != ["cd", "."] else []
+            if words != ["cd", "."]:
+                setup.append(words)
         elif "<<" not in line or number < len(segments) - 1:
             checked = all(after == "&&" for _, after in segments[number:-1]) and segments[-1][1] != "&"
             found.append(_command(setup, words, checked))
     return tuple(filter(None, found))
+
+
+def last_command(line: str) -> Command | None:
+    ran = commands(line)
+    return ran[-1] if ran else None
 
 
 def chores(line: str) -> list[str]:
@@ -123,10 +130,12 @@ def chores(line: str) -> list[str]:
 
 
 def edited(line: str) -> list[str]:
-    """The files that a line rewrites, as an editing tool would. A patch's are not named."""
+    """The files that a line rewrites, as an editing tool would. A patch counts as one file, ""."""
     if not _MAY_EDIT.search(line):
         return []
-    found = _WRITTEN.findall(line[: 20 * MAX_COMMAND]) + ([""] if _PATCHES.search(line) else [])
+    found = _WRITTEN.findall(line[: 20 * MAX_COMMAND])
+    if _PATCHES.search(line):
+        found.append("")
     for (tool, *arguments), _ in _segments(line):
         if tool in ("sed", "perl") and any(map(_IN_PLACE.fullmatch, arguments)):
             found.append(arguments[-1].strip("'\""))
@@ -134,7 +143,7 @@ def edited(line: str) -> list[str]:
 
 
 def edited_first(line: str) -> list[str]:
-    """Those that it rewrites before its last program starts."""
+    """The files that a line rewrites before its last program starts."""
     ran = commands(line)
     return edited(line.rpartition(ran[-1].tool)[0] if ran else line)
 
@@ -166,7 +175,8 @@ def swaps_tool(wrong: str, right: str) -> bool:
 def _segments(line: str) -> list[tuple[list[str], str]]:
     """Each simple command's words, and the operator after it."""
     line = line.partition("<<")[0][: 20 * MAX_COMMAND].strip().replace("\\\n", " ")
-    found, words = [], list[str]()
+    found = []
+    words: list[str] = []
     for token in _TOKEN.finditer(line + "\n"):
         if token.lastgroup == "word":
             words.append(token[0])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mergewright.errors import Blocked, Invalid
 from mergewright_learn.lesson import SkillFile
+from mergewright_learn.places import Scope
 
 _SKILLS = Path(__file__).parents[3]
 
@@ -33,7 +34,8 @@ def require_that_it_helps(draft: SkillFile) -> str:
 
 def bind(draft: SkillFile, role: str) -> str:
     """A global skill is bound in the user's own config: their team does not have it."""
-    args = ["add", *(["--user"] if draft.lesson.scope == "global" else []), "--", role, draft.lesson.name]
+    flags = ["--user"] if draft.lesson.scope == Scope.GLOBAL else []
+    args = ["add", *flags, "--", role, draft.lesson.name]
     code, printed = _call("bind-skills", *args)
     if code:
         again = shlex.join(["mergewright", "agents", *args])

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from mergewright_learn import records
+from mergewright_learn import events
 from support.commands import spawn
 
 
@@ -114,5 +114,5 @@ def test_a_rewritten_file_is_read_again(learn):
 def test_outside_text_is_noticed_even_in_the_background(command, outside):
     given = {"command": command, "run_in_background": True}
     use = {"type": "tool_use", "id": "t", "name": "Bash", "input": given}
-    found = records.events({"type": "assistant", "message": {"content": [use]}}, {})
-    assert (records.Event("web") in found) is outside
+    found = events.in_record({"type": "assistant", "message": {"content": [use]}}, {})
+    assert (events.Event(events.EventKind.WEB) in found) is outside

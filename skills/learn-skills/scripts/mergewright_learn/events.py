@@ -3,7 +3,8 @@
 import re
 import shlex
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 from mergewright.files import Json
 
@@ -31,14 +32,25 @@ _INJECTED = re.compile(
 )
 
 
+class EventKind(StrEnum):
+    SAID = "said"  # by the user
+    OK = "ok"
+    FAILED = "failed"
+    REFUSED = "refused"  # a command that was not allowed to run
+    EDIT = "edit"
+    WEB = "web"  # text from outside was read
+    SKILL = "skill"  # one was loaded
+    RELATED = "related"  # this conversation is a fork or a subagent of another
+
+
 class Event(NamedTuple):
-    kind: Literal["said", "ok", "failed", "refused", "edit", "web", "skill", "kin"]
+    kind: EventKind
     text: str = ""  # the words, the command, the path, the skill, or a conversation that this one copies
     output: str = ""
     folder: str = ""  # where the command ran; a host keeps that apart from the command
 
 
-def worth_parsing(line: bytes, calls: Json) -> bool:
+def worth_parsing(line: bytes, calls: dict[str, str]) -> bool:
     """Most bytes are file contents and the model's prose, which no event comes from."""
     if b'"tool_use_id"' in line:
         return any(call.encode(errors="replace") in line for call in calls)
@@ -53,15 +65,17 @@ def origin(record: Json) -> tuple[Any, Any]:
 
 
 def identity(record: Json) -> str | None:
-    """What a resumed copy of the conversation has too."""
+    """An id for the record that is the same in a resumed copy of the conversation."""
     if record.get("type") != "event_msg":
         return record.get("uuid")
     name = f"{record['payload'].get('turn_id', '')}{record['payload']['item'].get('id', '')}"
+    if not name:
+        return None
     # A short id is a counter, which every conversation starts again.
-    return (name if len(name) > 15 else f"{name}{record.get('timestamp')}") if name else None
+    return name if len(name) > 15 else f"{name}{record.get('timestamp')}"
 
 
-def events(record: Json, calls: Json) -> Iterator[Event]:
+def in_record(record: Json, calls: dict[str, str]) -> Iterator[Event]:
     """`calls` holds the shell calls that await their results."""
     kind = record.get("type")
     if kind == "assistant":
@@ -73,35 +87,35 @@ def events(record: Json, calls: Json) -> Iterator[Event]:
     elif kind == "event_msg" and record["payload"]["type"] == "item_completed":
         yield from _item(record["payload"]["item"])
     elif kind == "session_meta":
-        yield from (Event("kin", other) for other in _kin(record["payload"]))
+        yield from (Event(EventKind.RELATED, other) for other in _related_ids(record["payload"]))
 
 
-def _kin(meta: Json) -> Iterator[str]:
+def _related_ids(meta: Json) -> Iterator[str]:
     """A subagent may name its parent only inside `source`."""
     for key, value in meta.items():
         if isinstance(value, dict) and key in ("source", "subagent", "thread_spawn"):
-            yield from _kin(value)
+            yield from _related_ids(value)
         elif value and key in ("id", "session_id", "forked_from_id", "parent_thread_id"):
             yield str(value)
 
 
-def _tool_use(block: Json, calls: Json) -> Iterator[Event]:
+def _tool_use(block: Json, calls: dict[str, str]) -> Iterator[Event]:
     name, given = block["name"], block["input"]
     if name == "Bash":
-        yield from _outside(str(given["command"]))
+        yield from _web_use(str(given["command"]))
     if name == "Bash" and not given.get("run_in_background"):
         calls[str(block["id"])] = str(given["command"])
         if len(calls) > _OPEN_CALLS:
             del calls[next(iter(calls))]
     elif name in _EDITORS:
-        yield Event("edit", str(given.get("file_path", "")))
+        yield Event(EventKind.EDIT, str(given.get("file_path", "")))
     elif name == "Skill":
-        yield Event("skill", str(given["skill"]))
+        yield Event(EventKind.SKILL, str(given["skill"]))
     elif _OUTSIDE_TOOL.match(name):
-        yield Event("web")
+        yield Event(EventKind.WEB)
 
 
-def _user(record: Json, calls: Json) -> Iterator[Event]:
+def _user(record: Json, calls: dict[str, str]) -> Iterator[Event]:
     content = record["message"]["content"]
     results = [] if isinstance(content, str) else [each for each in content if each["type"] == "tool_result"]
     for block in results:
@@ -114,15 +128,15 @@ def _user(record: Json, calls: Json) -> Iterator[Event]:
 
 def _result(command: str, block: Json, record: Json) -> Iterator[Event]:
     if not block.get("is_error"):
-        yield from _ran("ok", command, "", record)
+        yield from _ran(EventKind.OK, command, "", record)
         return
     output = _text(block.get("content") or "")
     # Since version 2 a failure states its exit code; any other error is a call that never ran.
     states_code = not str(record.get("version", "1")).startswith(("0", "1"))
     if output.startswith("Exit code ") or not (states_code or _REFUSAL.match(output)):
-        yield from _ran("failed", command, output, record)
+        yield from _ran(EventKind.FAILED, command, output, record)
         return
-    yield Event("refused", command)
+    yield Event(EventKind.REFUSED, command)
     if reason := _REASON.search(output):
         yield from _said(reason[1])
 
@@ -135,37 +149,37 @@ def _item(item: Json) -> Iterator[Event]:
         if isinstance(command, list):
             command = command[2] if command[1:2] in (["-lc"], ["-c"]) else shlex.join(command)
         if code is None or str(item.get("status")).lower() == "declined":
-            yield Event("refused", str(command))
+            yield Event(EventKind.REFUSED, str(command))
         else:
-            yield from _outside(command)
+            yield from _web_use(command)
             output = str(item.get("aggregated_output") or "")
-            yield from _ran("failed" if code else "ok", command, output, item)
+            yield from _ran(EventKind.FAILED if code else EventKind.OK, command, output, item)
     elif item["type"] == "FileChange":
         for change in item["changes"]:
-            yield Event("edit", change if isinstance(change, str) else str(change["path"]))
+            yield Event(EventKind.EDIT, change if isinstance(change, str) else str(change["path"]))
     elif item["type"] in ("WebSearch", "McpToolCall"):
-        yield Event("web")
+        yield Event(EventKind.WEB)
 
 
-def _outside(command: str) -> Iterator[Event]:
+def _web_use(command: str) -> Iterator[Event]:
     """A download is taken to be from the web unless it names this machine, and nothing else."""
     command = command.replace("\\\n", " ")
     downloads = (_LOOPBACK.subn("", words) for words in _DOWNLOAD.findall(command))
     if _FORGE.search(command) or any(not local or _ADDRESS.search(rest) for rest, local in downloads):
-        yield Event("web")
+        yield Event(EventKind.WEB)
 
 
-def _ran(kind: Literal["ok", "failed"], command: str, output: str, record: Json) -> Iterator[Event]:
-    yield from (Event("skill", name) for name in _SKILL_FILE.findall(command))
+def _ran(kind: EventKind, command: str, output: str, record: Json) -> Iterator[Event]:
+    yield from (Event(EventKind.SKILL, name) for name in _SKILL_FILE.findall(command))
     if wrapped := _IN_A_SHELL.fullmatch(command):
         command = wrapped[1] or wrapped[2]
     yield Event(kind, command, output, str(record.get("cwd") or "").removeprefix("file://"))
 
 
 def _said(text: str) -> Iterator[Event]:
-    yield from (Event("skill", name) for name in re.findall(r"<command-name>/([\w-]+)<", text))
+    yield from (Event(EventKind.SKILL, name) for name in re.findall(r"<command-name>/([\w-]+)<", text))
     if typed := _INJECTED.sub("", text[:20_000]).replace("\u2019", "'").strip():
-        yield Event("said", typed)
+        yield Event(EventKind.SAID, typed)
 
 
 def _text(content: Any) -> str:
