@@ -31,11 +31,14 @@ from support.tickets import (
 
 
 def test_an_open_step_keeps_its_edits_its_id_and_the_grants(shop, released):
-    (step,) = released(SKILL, "start", "7", *MERGE, "--json", cwd=shop.path).json["steps"]
+    (step,) = released(SKILL, "start", "7", *MERGE, "--setup", "touch built", "--json", cwd=shop.path).json[
+        "steps"
+    ]
 
     submit(SKILL, "7", step, writing()(step), cwd=shop.path)
 
     assert (play(SKILL, "next", cwd=shop.path).json["status"], shop.read("shop.py")) == ("merged", AFTER)
+    assert shop.git("diff", "--name-only", "main~2", "main~1").split() == list(CHANGE)
 
 
 def test_a_ready_run_keeps_its_work_and_confirmations_and_is_judged_again(shop, released):
