@@ -4,12 +4,13 @@ import argparse
 import json
 from pathlib import Path
 
-from mergewright import checks, config, files, included, reading
+from mergewright import checks, files, included, reading
 from mergewright.cli import App, Output
 from mergewright.config import NAME, Config
 from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.git import Repo
+from mergewright.yaml_editing import config_file
 from mergewright_cli import proposing
 from mergewright_cli.discovery import projects
 from mergewright_cli.discovery.model import Candidate, Project, Proposal, section
@@ -80,13 +81,7 @@ def _with_checks(path: Path, values: Json) -> str:
     if path.is_symlink():
         raise Usage(f"{path} is a link. Add this yourself, then run `init --approve`:\n{_yaml(values)}")
     before = reading.read_text(path) if path.exists() else ""
-    ending = "\r\n" if "\r\n" in before else "\n"
-    content = (before.rstrip() + f"\n\n{_yaml(values)}".replace("\n", ending)).lstrip("\n")
-    try:
-        config.parse(content.encode(), NAME)
-    except Usage:
-        raise Usage(f"Cannot add to {path} as it is written. Add this yourself:\n{_yaml(values)}") from None
-    return content
+    return config_file.append_section(before, _yaml(values), str(path))
 
 
 def _approve(repo: Repo, dry_run: bool) -> Output:

@@ -1,6 +1,7 @@
 """Changing a binding: checked for its author, then written with the file's comments kept."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 from mergewright import config, files, shapes
@@ -10,8 +11,10 @@ from mergewright.agents.roster import HOSTS
 from mergewright.cli import Output
 from mergewright.errors import Usage
 from mergewright.files import Json
-from mergewright_agents import editing, showing
-from mergewright_agents.desk import Desk
+from mergewright.yaml_editing import config_file
+from mergewright.yaml_editing.config_file import Edits, Keys
+from mergewright_agents import showing
+from mergewright_agents.project import Project
 
 
 def add(args: argparse.Namespace) -> Output:
@@ -20,19 +23,13 @@ def add(args: argparse.Namespace) -> Output:
     if args.skills and args.none:
         raise Usage("--none binds no skill, so name none.")
     with files.locked(_lock()):
-        desk = Desk()
-        name = desk.name(args.agent)
-        agent = _target(desk, name, args)
-        changes: Json = {} if name in _entries(desk, args) or agent.command else {"provider": agent.provider}
-        if args.skills or args.none:
-            changes["skills"] = [] if args.none else [*bindings.names([*(agent.skills or ()), *args.skills])]
-            bindings.allowed(desk.config, desk.installed, changes["skills"])
-        if args.tools:
-            changes["tools"] = [*bindings.names([*(agent.tools or ()), *args.tools])]
-        if args.model:
-            changes["model"] = args.model
-        edits = {("agents", name, key): value for key, value in changes.items()}
-        return _save(desk, name, args, edits | ({("roles", args.role): name} if args.role else {}))
+        project = Project()
+        name = project.name(args.agent)
+        agent = _target(project, name, args)
+        edits = _agent_edits(name, _additions(project, agent, args))
+        if args.role:
+            edits["roles", args.role] = name
+        return _save(project, name, args, edits)
 
 
 def remove(args: argparse.Namespace) -> Output:
@@ -40,69 +37,116 @@ def remove(args: argparse.Namespace) -> Output:
     if not (args.skills or args.tools or args.model or args.all):
         raise Usage("Name a skill to remove, or pass --model, --tools or --all.")
     with files.locked(_lock()):
-        desk = Desk()
-        agent = desk.agent(args.agent)
-        changes: Json = dict.fromkeys(("skills", "tools", "model") if args.all else ["model"] * args.model)
-        for key, names in (("skills", args.skills), ("tools", args.tools)):
-            bound = getattr(agent, key) or ()
-            for name in set(names) - set(bound):
-                raise Usage(f"{name!r} is not among the {key} of {agent.id}; {shapes.nearest(name, bound)}")
-            if names and not args.all:
-                changes[key] = [name for name in bound if name not in names]
-        return _save(
-            desk, agent.id, args, {("agents", agent.id, key): value for key, value in changes.items()}
-        )
+        project = Project()
+        agent = project.agent(args.agent)
+        edits = _agent_edits(agent.id, _removals(agent, args))
+        return _save(project, agent.id, args, edits)
+
+
+def _additions(project: Project, agent: Agent, args: argparse.Namespace) -> Json:
+    """The new values for the agent's entry in the config."""
+    changes: Json = {}
+    if agent.id not in _entries(project, args) and not agent.command:
+        changes["provider"] = agent.provider
+    if args.skills or args.none:
+        skills = [] if args.none else _joined(agent.skills, args.skills)
+        bindings.allowed(project.config, project.installed, skills)
+        changes["skills"] = skills
+    if args.tools:
+        changes["tools"] = _joined(agent.tools, args.tools)
+    if args.model:
+        changes["model"] = args.model
+    return changes
+
+
+def _removals(agent: Agent, args: argparse.Namespace) -> Json:
+    """The new values for the agent's entry in the config. None removes a key."""
+    skills = _without(agent.skills or (), args.skills, f"skills of {agent.id}")
+    tools = _without(agent.tools or (), args.tools, f"tools of {agent.id}")
+    if args.all:
+        return {"skills": None, "tools": None, "model": None}
+    changes: Json = {}
+    if args.model:
+        changes["model"] = None
+    if args.skills:
+        changes["skills"] = skills
+    if args.tools:
+        changes["tools"] = tools
+    return changes
+
+
+def _joined(bound: Sequence[str] | None, added: Sequence[str]) -> list[str]:
+    return list(bindings.names([*(bound or ()), *added]))
+
+
+def _without(bound: Sequence[str], removed: Sequence[str], what: str) -> list[str]:
+    for name in removed:
+        if name not in bound:
+            raise Usage(f"{name!r} is not among the {what}; {shapes.nearest(name, bound)}")
+    return [name for name in bound if name not in removed]
+
+
+def _agent_edits(name: str, changes: Json) -> dict[Keys, object]:
+    return {("agents", name, key): value for key, value in changes.items()}
 
 
 def _lock() -> Path:
     return files.user_folder() / "edit.lock"
 
 
-def _entries(desk: Desk, args: argparse.Namespace) -> Json:
-    return dict((desk.config.user if args.user else desk.config.project).get("agents") or {})
+def _entries(project: Project, args: argparse.Namespace) -> Json:
+    file = project.config.user if args.user else project.config.project
+    return dict(file.get("agents") or {})
 
 
-def _target(desk: Desk, name: str, args: argparse.Namespace) -> Agent:
-    if name not in desk.roster.agents and name not in HOSTS:
+def _target(project: Project, name: str, args: argparse.Namespace) -> Agent:
+    if name not in project.roster.agents and name not in HOSTS:
         if not args.provider:
-            known = shapes.nearest(name, [*desk.roster.agents, *HOSTS])
+            known = shapes.nearest(name, [*project.roster.agents, *HOSTS])
             raise Usage(f"There is no agent {name!r}; {known}\nTo make one, add --provider claude or codex.")
         return Agent(name, args.provider)
-    agent = desk.roster.agent(name)
+    agent = project.roster.agent(name)
     if args.provider not in (None, agent.provider):
         raise Usage(f"{name} is a {agent.provider} agent already. Give the new one another name.")
     return agent
 
 
-def _sets(file: Json, keys: tuple[str, ...]) -> bool:
+def _sets(file: Json, keys: Keys) -> bool:
     value = file.get(keys[0])
     return value is not None and (len(keys) == 1 or _sets(value, keys[1:]))
 
 
-def _is_personal(desk: Desk, name: str, args: argparse.Namespace, edits: editing.Edits) -> bool:
+def _is_personal(project: Project, name: str, args: argparse.Namespace, edits: Edits) -> bool:
     """Whether to save in the user's file. What only that file says never moves into the team's."""
-    user, project = desk.config.user, desk.config.project
+    user, team = project.config.user, project.config.project
     changed = [keys for keys in edits if keys[-1] != "provider"]
-    own = [keys for keys in [("agents", name), *changed] if _sets(user, keys) and not _sets(project, keys)]
-    personal = args.user or any(keys[0] == "agents" for keys in own)
-    if personal and (outranked := [keys for keys in changed if _sets(project, keys)]):
-        fix = "Drop --user" if args.user else f"Change it apart from `{'.'.join(own[0])}`, which is yours"
-        raise Usage(f"The project sets `{'.'.join(outranked[0])}`, which outranks your own. {fix}.")
-    return personal
+    own = [keys for keys in [("agents", name), *changed] if _sets(user, keys) and not _sets(team, keys)]
+    if not args.user and not any(keys[0] == "agents" for keys in own):
+        return False
+    for keys in changed:
+        if _sets(team, keys):
+            fix = "Drop --user" if args.user else f"Change it apart from `{'.'.join(own[0])}`, which is yours"
+            raise Usage(f"The project sets `{'.'.join(keys)}`, which outranks your own. {fix}.")
+    return True
 
 
-def _save(desk: Desk, name: str, args: argparse.Namespace, edits: editing.Edits) -> Output:
-    own = files.user_folder() / config.NAME
-    personal = _is_personal(desk, name, args, edits)
-    path = own if personal else desk.root / config.NAME
+def _save(project: Project, name: str, args: argparse.Namespace, edits: Edits) -> Output:
     sections = {keys[0] for keys in edits}
-    # Approve our own edit only where that approves nobody else's.
-    trusted = [key for key in sections if not personal and desk.in_force(key)]
+    if _is_personal(project, name, args, edits):
+        path = files.user_folder() / config.NAME
+        trusted = []
+    else:
+        path = project.root / config.NAME
+        # Approve our own edit only where that approves nobody else's.
+        trusted = [key for key in sections if project.in_force(key)]
+
     before = path.read_bytes() if path.exists() else b""
-    files.write(path.resolve(), editing.edited(before, edits, str(path)))
-    after = Desk()
-    if trusted := [key for key in trusted if key in after.config.project]:
-        after.config.approve(*trusted)
+    files.write(path.resolve(), config_file.set_keys(before, edits, str(path)))
+    after = Project()
+    to_approve = [key for key in trusted if key in after.config.project]
+    if to_approve:
+        after.config.approve(*to_approve)
+
     agent = after.roster.agent(name)
     lines = [f"{name}: {showing.describe(agent)}", f"Saved in {path}."]
     if agent.skills == () and args.skills:
@@ -111,5 +155,6 @@ def _save(desk: Desk, name: str, args: argparse.Namespace, edits: editing.Edits)
         lines.append(
             f"{name} has no role, so only `--agent {name}` uses it. `add {name} --role ROLE` gives one."
         )
-    lines += [] if all(map(after.in_force, sections)) else [showing.NOT_IN_FORCE]
+    if not all(map(after.in_force, sections)):
+        lines.append(showing.NOT_IN_FORCE)
     return Output("\n".join(lines), showing.facts(agent) | {"path": str(path)})

@@ -10,7 +10,7 @@ from mergewright import config, files, reading
 from mergewright.agents.roster import Roster
 from mergewright.agents.skill_folders import InstalledSkills
 from mergewright.git import Repo
-from mergewright_agents import editing
+from mergewright.yaml_editing import config_file
 from support.commands import call, spawn
 from support.skills import write_skill
 
@@ -76,7 +76,7 @@ def test_any_edits_keep_the_comments_the_line_endings_and_the_other_keys(seed):
         value = chance.choice(
             [None, chance.sample(["style", "docs", "007", "a: b", "no"], chance.randrange(4))]
         )
-        data = editing.edited(data, {keys: value}, "x")
+        data = config_file.set_keys(data, {keys: value}, "x")
         assert (config.parse(data, "x")["agents"].get(keys[1]) or {}).get(keys[2]) == value
     assert sorted(line.partition(b"#")[2] for line in data.splitlines() if b"#" in line) == sorted(
         line.partition(b"#")[2] for line in original.splitlines() if b"#" in line
@@ -89,7 +89,9 @@ def test_neighbouring_edits_leave_each_comment_in_its_place():
     text = "%YAML 1.2\n---\nagents:\n  a:\n    model: 'x #1'\t# big\n\n# Who\nroles: {judge: a}  # one\n...\n"
     edits = {("agents", "a", "model"): "y", ("agents", "a", "skills"): ["s"], ("roles", "reviewer"): "a"}
     expected = text.replace("x #1", "y").replace("big\n", "big\n    skills: [s]\n")
-    assert editing.edited(text.encode(), edits, "x").decode() == expected.replace("a}", "a, reviewer: a}")
+    assert config_file.set_keys(text.encode(), edits, "x").decode() == expected.replace(
+        "a}", "a, reviewer: a}"
+    )
 
 
 def test_an_edit_that_would_reach_through_an_anchor_is_refused(bind, repo):

@@ -4,13 +4,14 @@ import difflib
 import functools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 from mergewright import reading
 from mergewright.errors import Invalid
 from mergewright.text import clip, one_line
+from mergewright.yaml_editing import front_matter
 from mergewright_ticket.trackers.model import State
 
 MAX_BYTES = 1_000_000
@@ -110,36 +111,13 @@ def _lines(body: str) -> Iterator[tuple[str, str]]:
 
 def marked_done(data: bytes, what: str) -> bytes:
     """The file with `status: done`, and every other byte as it was."""
-    import yaml
-
     before = parse(data, what)
     if before.state == "done":
         return data
-    text = data.decode()
-    newline = (re.findall(r"\r\n?|\n", text) or ["\n"])[0]
-    opening = re.match(r"\ufeff?(?:\s*[\r\n])?---[ \t]*(?:\r\n?|\n)", text)
-    if not opening:
-        start = end = int(text.startswith("\ufeff"))
-        new = newline.join(("---", "status: done", "---", ""))
-    else:
-        matter = re.split(r"(?<![^\r\n])(?:---|\.\.\.)[ \t]*(?![^\r\n])", text[opening.end() :])[0]
-        start, end, new = _status_edit(yaml.compose(matter, yaml.SafeLoader), len(matter), newline)
-        start, end = start + opening.end(), end + opening.end()
-    edited: bytes = (text[:start] + new + text[end:]).encode()
-    if parse(edited, what) != TicketFile(**{**vars(before), "state": "done"}):
+    edited = front_matter.set_key(data.decode(), "status", "done", normalise=_letters).encode()
+    if parse(edited, what) != replace(before, state="done"):
         raise Invalid(f"Cannot set `status: done` in {what} without changing more. Set it by hand.")
     return edited
-
-
-def _status_edit(mapping: Any, length: int, newline: str) -> tuple[int, int, str]:
-    """The span of the front matter to replace, and its new text."""
-    for key, value in mapping.value if mapping else ():
-        if _letters(key.value) == "status":
-            start, end = value.start_mark.index, value.end_mark.index
-            return start, end, "done" if end > start else " done"
-    if mapping and mapping.flow_style:
-        return mapping.start_mark.index + 1, mapping.start_mark.index + 1, "status: done, "
-    return length, length, " " * (mapping.start_mark.column if mapping else 0) + f"status: done{newline}"
 
 
 def _letters(text: str) -> str:

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from mergewright_agents import editing
+from mergewright.yaml_editing import config_file
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,6 @@ from mergewright_agents import editing
 )
 def test_a_hash_in_quotes_is_no_comment(value):
     text = f"checks:\n  full: {value}  # slow\nroles:\n  reviewer: a\n"
-    result = editing.edited(text.encode(), {("roles", "reviewer"): "b"}, "config").decode()
+    result = config_file.set_keys(text.encode(), {("roles", "reviewer"): "b"}, "config").decode()
     assert yaml.safe_load(result) == yaml.safe_load(text) | {"roles": {"reviewer": "b"}}
     assert result.count("# slow") == 1

@@ -12,7 +12,7 @@ from mergewright.errors import Usage
 READ_ONLY_ROLES = ("reviewer", "judge")
 
 
-class Desk:
+class Project:
     def __init__(self) -> None:
         # These commands start no `command` agent, so they can show an edit that is not yet committed.
         self.config = config_here()
@@ -26,7 +26,9 @@ class Desk:
             return who
         holders = self.roster.holders(who)
         if not holders:
-            fix = "Set `roles.testers`" if who == "testers" else f"Name one: `add claude SKILL --role {who}`"
+            fix = f"Name one: `add claude SKILL --role {who}`"
+            if who == "testers":
+                fix = "Set `roles.testers`"
             raise Usage(f"No agent has the role {who}. {fix}.")
         if len(holders) > 1:
             raise Usage(f"Several agents are {who}. Name one of them: {', '.join(holders)}.")
@@ -39,8 +41,9 @@ class Desk:
         return [role for role in self.roster.roles if name in self.roster.holders(role)]
 
     def writes(self, who: str) -> bool:
-        """False for a read-only role, and for an agent that has no other."""
-        roles = [who] if self.name(who) != who else self.roles(who)
+        """False for a read-only role, and for an agent all of whose roles are read-only."""
+        is_role = self.name(who) != who
+        roles = [who] if is_role else self.roles(who)
         return not roles or not set(roles) <= set(READ_ONLY_ROLES)
 
     def in_force(self, key: str) -> bool:
@@ -50,7 +53,7 @@ class Desk:
             base = repo.default_branch() if repo else "HEAD"
         except Usage:
             base = "HEAD"
-        # It would say that it ignores the edit, which these commands do not.
+        # `trusted` warns that it ignores an uncommitted edit, which is untrue of these commands.
         with redirect_stderr(io.StringIO()), suppress(Usage):
             trusted = self.config.trusted(base, (key,), SECTIONS[key])
             return bool(trusted == self.config.section(key, SECTIONS[key]))
