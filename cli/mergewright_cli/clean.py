@@ -37,11 +37,15 @@ def _clean(args: argparse.Namespace) -> Output:
         # An epic reads its children's runs until it ends.
         done = [store for store in done if store.id in args.runs or f'"{store.id}"' not in in_use]
         removed = _branches(repo, live, in_use, kept, args.dry_run)
-        folders = [store.folder for store in done] + [repo.state / name for name in _CACHES if not live]
-        for folder in folders * (not args.dry_run):
-            trees.remove(folder)
+        folders = [store.folder for store in done]
+        if not live:
+            folders += [repo.state / name for name in _CACHES]
+        if not args.dry_run:
+            for folder in folders:
+                trees.remove(folder)
     removed += [f"run {store.id}" for store in done]
-    lines = [f"{'Would remove' if args.dry_run else 'Removed'} {item}" for item in removed]
+    verb = "Would remove" if args.dry_run else "Removed"
+    lines = [f"{verb} {item}" for item in removed]
     lines += [f"Kept {item}: {why}" for item, why in kept.items()]
     return Output("\n".join(lines) or "Nothing to clean.", {"removed": removed, "kept": kept})
 
@@ -53,7 +57,7 @@ def _take(store: Store, held: ExitStack, given_up: bool) -> bool:
         if given_up:
             raise Blocked(f"Run {store.id} is working. End it with `stop` first.")
         return False
-    if given_up or describe(store)["finished"]:
+    if given_up or describe(store).finished:
         held.callback(os.close, lock)
         return True
     os.close(lock)

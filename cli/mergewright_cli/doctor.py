@@ -18,7 +18,7 @@ from mergewright.github import project
 from mergewright.steps.store import every
 from mergewright.text import clip
 from mergewright_cli import plugin_layout, trial
-from mergewright_cli.status import describe
+from mergewright_cli.status import Damaged, describe
 
 _LEAST_GIT = (2, 38)
 _INDENT = "\n     "
@@ -165,7 +165,7 @@ def _forge(repo: Repo, config: Config) -> Iterator[Line]:
 
 def _state(repo: Repo, config: Config) -> Iterator[Line]:
     for run in map(describe, every(repo)):
-        if run["status"] == "damaged":
-            yield Line("fix", f"{run['title']} Or give the run up: mergewright clean {run['run']}")
-        elif run["status"] == "interrupted":
-            yield Line("note", f"{run['run']} was interrupted. Go on with: {run['next']}")
+        if isinstance(run, Damaged):
+            yield Line("fix", f"{run.error} Or give the run up: mergewright clean {run.run}")
+        elif run.summary.status == "interrupted":
+            yield Line("note", f"{run.summary.run} was interrupted. Go on with: {run.summary.next}")

@@ -58,7 +58,7 @@ class _Graded:
     by_words: bool  # settled without a judge
 
 
-def measure(labelled: Labelled, rulings: Rulings) -> Json:
+def measure(labelled: Labelled, rulings: Rulings) -> dict[str, report.Share | None]:
     """Shares of pairs, with intervals over pull requests."""
     pulls = [
         [
@@ -70,7 +70,7 @@ def measure(labelled: Labelled, rulings: Rulings) -> Json:
 
     def share(
         holds: Callable[[_Graded], object], among: Callable[[_Graded], object] | None = None
-    ) -> Json | None:
+    ) -> report.Share | None:
         units = [list(filter(among, pairs)) if among else pairs for pairs in pulls]
         return report.counted([(sum(bool(holds(pair)) for pair in unit), len(unit)) for unit in units])
 

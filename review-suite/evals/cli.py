@@ -19,7 +19,7 @@ from evals import (
     judge,
 )
 from evals.evaluation import Evaluation, Settings, overlap
-from mergewright import files, shapes
+from mergewright import codec, files, shapes
 from mergewright.cli import App, Output
 from mergewright.errors import Invalid, Usage
 from mergewright.text import count, digest
@@ -130,10 +130,9 @@ def _report(args: argparse.Namespace) -> Output:
 def _figures(evaluation: Evaluation) -> Output:
     built = figures.build(evaluation)
     path = evaluation.folder / "report.json"
-    failed = any(attempt["failure"] for attempt in built["attempts"])
-    return Output(
-        f"{figures.text(built)}\n\nEach attempt: {path}", {**built, "report": str(path)}, int(failed)
-    )
+    failed = any(attempt.failure for attempt in built.attempts)
+    data = {**codec.encode(built), "report": str(path)}
+    return Output(f"{figures.text(built)}\n\nEach attempt: {path}", data, int(failed))
 
 
 def with_remainder(
@@ -153,7 +152,7 @@ def with_remainder(
 
 def _baseline(args: argparse.Namespace) -> Output:
     built = baseline.freeze(Evaluation.open(args.out.resolve()))
-    return Output(figures.text(built), built)
+    return Output(figures.text(built), codec.encode(built))
 
 
 def _compare(args: argparse.Namespace) -> Output:
@@ -205,4 +204,4 @@ def _agreement(args: argparse.Namespace) -> Output:
     found = agreement.measure(labelled, judge.Rulings(folder))
     heading = [f"{args.split}: {count(len(labelled), 'pull request')}", "pairs"]
     rows = [heading, *([name, report.share_text(share)] for name, share in found.items())]
-    return with_remainder(Output(report.table(rows), found), sweep, batches)
+    return with_remainder(Output(report.table(rows), codec.encode(found)), sweep, batches)

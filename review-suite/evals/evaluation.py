@@ -13,7 +13,6 @@ from evals.cases import Case
 from evals.executors import Executor
 from mergewright import codec, files
 from mergewright.errors import Usage
-from mergewright.files import Json
 from mergewright.text import digest
 from mergewright.trials import records, runner
 from mergewright.trials.exchange import Exchange
@@ -29,6 +28,17 @@ class Settings:
     runs: int
     ceiling: float | None  # as given before the first attempt
     closures: dict[str, str]  # each target skill's digest
+
+
+@dataclass(frozen=True, order=True)
+class Stratum:
+    """What attempts must have in common for their figures to be pooled."""
+
+    skill: str
+    closure: str
+    runtime: str
+    model: str
+    truth: str
 
 
 @dataclass(frozen=True)
@@ -90,10 +100,10 @@ class Evaluation:
         current = set(self.trials)
         return [record for record in records.load(self.folder) if record.trial in current]
 
-    def stratum(self, case: Case) -> Json:
-        executor, skill = self.settings.executor, case.subject.skill
-        found = {"skill": skill, "closure": self._closure(case), "runtime": executor.runtime}
-        return found | {"model": executor.model or "unstated", "truth": case.truth}
+    def stratum(self, case: Case) -> Stratum:
+        executor = self.settings.executor
+        model = executor.model or "unstated"
+        return Stratum(case.subject.skill, self._closure(case), executor.runtime, model, case.truth)
 
     def sweep(self, exchange: Exchange | None, limits: runner.Limits) -> runner.Sweep:
         def attempt(trial: Trial) -> Result:

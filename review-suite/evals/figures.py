@@ -1,22 +1,68 @@
 """An evaluation's figures, stratum by stratum. Nothing here calls an agent."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
 
 from evals import grading
 from evals.arms import NO_SKILL, SKILL
 from evals.cases import WHOLE_REVIEW
-from evals.evaluation import Evaluation
+from evals.evaluation import Evaluation, Stratum
 from evals.grading import Grade
 from evals.judge import Pair, Rulings
-from mergewright import files
+from mergewright import codec, files
 from mergewright.files import Json
 from mergewright.text import count, digest, markdown
 from mergewright.trials import intervals, report
+from mergewright.trials.intervals import Estimate
 from mergewright.trials.records import Record, Trial
 
 Grades = Mapping[Trial, Grade]
 Tally = Callable[[Grade], tuple[int, int]]  # how many, and out of how many
+
+
+class Label(StrEnum):
+    SIMULATION = "simulation"  # no model was measured
+    PILOT = "pilot"
+    BASELINE = "baseline"  # frozen
+
+
+@dataclass(frozen=True)
+class StratumFigures(report.Figures):
+    stratum: Stratum
+    cases: str  # their digest
+    ablations: dict[str, report.Gaps]  # each cut-down arm, against the whole skill
+
+
+@dataclass(frozen=True)
+class GradedAttempt(Trial):
+    """Enough to see what was missed, and what was raised in vain."""
+
+    record: str = ""  # its file
+    failure: str | None = None
+    clean: bool = False
+    reproduced: int = 0
+    missed: tuple[str, ...] = ()
+    unexpected: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Report:
+    label: Label
+    missing: int  # attempts
+    doubtful: int  # pairs that no judge has settled
+    judges: list[str]
+    strata: list[StratumFigures]
+    attempts: list[GradedAttempt]
+
+    @classmethod
+    def read(cls, stored: Json) -> "Report":
+        found = codec.decode(cls, stored)
+        strata = []
+        for figures, data in zip(found.strata, stored["strata"], strict=True):
+            arms = {name: report.read_arm(arm) for name, arm in data["arms"].items()}
+            strata.append(replace(figures, arms=arms))
+        return replace(found, strata=strata)
 
 
 def _reproduced(grade: Grade) -> tuple[int, int]:
@@ -54,61 +100,60 @@ def doubtful(evaluation: Evaluation) -> dict[str, list[Pair]]:
     return {name: left for name, left in in_doubt.items() if left}
 
 
-def build(evaluation: Evaluation) -> Json:
+def build(evaluation: Evaluation) -> Report:
     """Also writes report.json. A baseline keeps the figures that it was frozen with."""
     if baseline := files.load(evaluation.folder / "baseline.json"):
-        return dict(baseline["report"])
+        return Report.read(baseline["report"])
     records, rulings = evaluation.records(), Rulings(evaluation.folder)
     grades = {r.trial: grading.grade(evaluation.cases[r.trial.case], r, rulings) for r in records}
-    groups: dict[str, list[Record]] = {}
+    groups: dict[Stratum, list[Record]] = {}
     for record in sorted(records, key=lambda record: evaluation.settings.arms.index(record.trial.arm)):
-        groups.setdefault(digest(evaluation.stratum(grades[record.trial].case)), []).append(record)
-    strata = [_stratum(evaluation, group, grades) for group in groups.values()]
+        groups.setdefault(evaluation.stratum(grades[record.trial].case), []).append(record)
     simulated = evaluation.settings.executor.simulated or any(r.result.simulated for r in rulings.records)
-    built = {
-        "label": "simulation" if simulated else "pilot",
-        "missing": len(evaluation.trials) - len(records),
-        "doubtful": sum(map(len, doubtful(evaluation).values())),
-        "judges": sorted({record.result.value["by"] for record in rulings.records}),
-        "strata": sorted(strata, key=lambda stratum: list(stratum["stratum"].values())),
-        "attempts": [_attempt(record, grades[record.trial]) for record in records],
-    }
-    files.save(evaluation.folder / "report.json", built)
+    built = Report(
+        label=Label.SIMULATION if simulated else Label.PILOT,
+        missing=len(evaluation.trials) - len(records),
+        doubtful=sum(map(len, doubtful(evaluation).values())),
+        judges=sorted({record.result.value["by"] for record in rulings.records}),
+        strata=[_stratum(stratum, groups[stratum], grades) for stratum in sorted(groups)],
+        attempts=[_attempt(record, grades[record.trial]) for record in records],
+    )
+    files.save(evaluation.folder / "report.json", codec.encode(built))
     return built
 
 
-def text(built: Json) -> str:
-    parts = [f"A {built['label']}."]
-    if built["missing"]:
-        parts[0] += f" Incomplete: {count(built['missing'], 'attempt')} to go."
-    if built["doubtful"]:
-        parts[0] += f" {count(built['doubtful'], 'pair')} in doubt, and counted as no match: run `judge`."
-    for stratum in built["strata"]:
-        parts += [f"## {title(stratum['stratum'])}", report.text(stratum)]
-        parts += [
-            f"{arm} - {SKILL}: "
-            + "; ".join(f"{name} {report.gap_text(gap)}" for name, gap in gaps.items() if gap)
-            for arm, gaps in stratum["ablations"].items()
-        ]
+def text(built: Report) -> str:
+    opening = f"A {built.label}."
+    if built.missing:
+        opening += f" Incomplete: {count(built.missing, 'attempt')} to go."
+    if built.doubtful:
+        opening += f" {count(built.doubtful, 'pair')} in doubt, and counted as no match: run `judge`."
+    parts = [opening]
+    for figures in built.strata:
+        parts += [f"## {title(figures.stratum)}", report.text(figures)]
+        for arm, gaps in figures.ablations.items():
+            differences = [f"{name} {report.gap_text(gap)}" for name, gap in gaps.items() if gap]
+            parts.append(f"{arm} - {SKILL}: {'; '.join(differences)}")
     return "\n\n".join(parts)
 
 
-def title(stratum: Json) -> str:
-    return markdown("{skill} {closure}, {truth} cases, {runtime}, model {model}".format(**stratum))
+def title(stratum: Stratum) -> str:
+    subject = f"{stratum.skill} {stratum.closure}, {stratum.truth} cases"
+    return markdown(f"{subject}, {stratum.runtime}, model {stratum.model}")
 
 
-def _stratum(evaluation: Evaluation, records: list[Record], grades: Grades) -> Json:
-    case = grades[records[0].trial].case
-    metrics = _metrics(case.truth, grades)
-    built = report.build(records, metrics, control=NO_SKILL)
+def _stratum(stratum: Stratum, records: list[Record], grades: Grades) -> StratumFigures:
+    metrics = _metrics(stratum.truth, grades)
+    figures = report.build(records, metrics, control=NO_SKILL)
+    # A cut-down arm is compared with the whole skill, not with no skill.
+    against = {arm: gaps for arm, gaps in figures.against.items() if arm == SKILL}
     with_skill = [record for record in records if record.trial.arm != NO_SKILL]
-    return {
-        **built,
-        "stratum": evaluation.stratum(case),
-        "cases": digest(sorted({grades[record.trial].case.subject.digest for record in records})),
-        "against": {arm: gaps for arm, gaps in built["against"].items() if arm == SKILL},
-        "ablations": report.build(with_skill, metrics, control=SKILL)["against"],
-    }
+    return StratumFigures(
+        **vars(replace(figures, against=against)),
+        stratum=stratum,
+        cases=digest(sorted({grades[record.trial].case.subject.digest for record in records})),
+        ablations=report.build(with_skill, metrics, control=SKILL).against,
+    )
 
 
 def _metrics(truth: str, grades: Grades) -> list[report.Metric]:
@@ -136,7 +181,7 @@ def _metrics(truth: str, grades: Grades) -> list[report.Metric]:
     ]
 
 
-def _f1(units: report.Units, grades: Grades) -> Json | None:
+def _f1(units: report.Units, grades: Grades) -> Estimate | None:
     def counts(unit: Sequence[Record]) -> list[int]:
         rows = [(*_SHARES["recall"](g), *_SHARES["precision"](g)) for g in (grades[r.trial] for r in unit)]
         return list(map(sum, zip(*rows, strict=True)))
@@ -145,20 +190,18 @@ def _f1(units: report.Units, grades: Grades) -> Json | None:
         found, expected, right, raised = map(sum, zip(*rows, strict=True))
         return float(2 / (expected / found + raised / right)) if found else 0.0
 
-    estimate = intervals.resampled(list(map(counts, units)), f1)
-    return asdict(estimate) if estimate else None
+    return intervals.resampled(list(map(counts, units)), f1)
 
 
-def _attempt(record: Record, grade: Grade) -> Json:
-    """Enough to see what was missed, and what was raised in vain."""
-    return {
+def _attempt(record: Record, grade: Grade) -> GradedAttempt:
+    labels = zip(grade.case.expected, grade.found, strict=True)
+    unexpected = [finding for finding in grade.findings if not grade.expected(finding)]
+    return GradedAttempt(
         **asdict(record.trial),
-        "record": f"attempts/{record.trial.id}.json",
-        "failure": record.result.failure,
-        "clean": grade.clean,
-        "reproduced": grade.reproduced,
-        "missed": [
-            label.what for label, hit in zip(grade.case.expected, grade.found, strict=True) if not hit
-        ],
-        "unexpected": [f"{f.status}: {f.concern}" for f in grade.findings if not grade.expected(f)],
-    }
+        record=f"attempts/{record.trial.id}.json",
+        failure=record.result.failure,
+        clean=grade.clean,
+        reproduced=grade.reproduced,
+        missed=tuple(label.what for label, found in labels if not found),
+        unexpected=tuple(f"{finding.status}: {finding.concern}" for finding in unexpected),
+    )

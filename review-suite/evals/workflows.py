@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from evals import ROOT, closure, executors
 from evals.cli import default_folder, with_remainder
 from evals.executors import Executor
-from mergewright import files, process
+from mergewright import codec, files, process
 from mergewright.cli import App, Output
 from mergewright.errors import Blocked, Usage
 from mergewright.files import Json
@@ -48,10 +48,10 @@ def _run(args: argparse.Namespace) -> Output:
         for record in sweep.records
         if not _passed(record)
     ]
-    built |= {"skill": args.skill, "failed": failed}
-    path = files.save(folder / "report.json", built)
+    data = codec.encode(built) | {"skill": args.skill, "failed": failed}
+    path = files.save(folder / "report.json", data)
     text = "\n".join([report.text(built), "", *(f"Failed: {line}" for line in failed), f"Report: {path}"])
-    return with_remainder(Output(text, built, int(bool(failed))), sweep, [])
+    return with_remainder(Output(text, data, int(bool(failed))), sweep, [])
 
 
 def _passed(record: Record) -> bool:

@@ -130,13 +130,13 @@ def test_the_verdict_needs_the_whole_interval(ours, theirs, verdict):
         for n in range(6)
     ]
     built = report.build(made, [PASSED], control="without", unit="attempt")
-    assert built["against"]["with"]["passed"]["verdict"] == verdict
+    assert built.against["with"]["passed"].verdict == verdict
     assert verdict in report.text(built)
 
 
 def test_failures_are_counted_by_kind_and_a_simulation_is_marked():
     results = [Result(failure="timeout"), Result(failure="spawn"), Result({"passed": True}, simulated=True)]
     built = report.build([Record(Trial(str(n), "with"), one) for n, one in enumerate(results)], [PASSED])
-    assert built["simulation"]
-    assert built["arms"]["with"]["failures"] == {"spawn": 1, "timeout": 1}
-    assert built["arms"]["with"]["cost_usd"] is None
+    assert built.simulation
+    assert built.arms["with"].failures == {"spawn": 1, "timeout": 1}
+    assert built.arms["with"].cost_usd is None

@@ -1,7 +1,7 @@
 """The commands of curation."""
 
 import argparse
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from evals import CORPUS, HERE, baseline, cases, figures
@@ -56,7 +56,7 @@ def _decide(args: argparse.Namespace) -> Output:
     if name in library.decisions:
         raise Usage(f"There is a decision {name} already.")
     before, after = (figures.build(Evaluation.open(folder)) for folder in (args.before, args.after))
-    if any(built["missing"] or built["doubtful"] for built in (before, after)):
+    if any(built.missing or built.doubtful for built in (before, after)):
         raise Usage("Finish both evaluations first, and have their doubtful matches judged.")
     baseline.paired(before, after, _MAY_DIFFER.get(args.outcome, ("cases", "closure")))
     decision = {"outcome": args.outcome, "reason": args.reason, "changes": args.changes}
@@ -69,13 +69,14 @@ def _decide(args: argparse.Namespace) -> Output:
     return Output(str(path), {"decision": str(path)})
 
 
-def _summary(built: Json) -> Json:
-    measured = [stratum for stratum in built["strata"] if SKILL in stratum["arms"]]
-    return {
-        "label": built["label"],
-        "cases": sorted({attempt["case"] for attempt in built["attempts"] if attempt["arm"] == SKILL}),
-        "strata": [{**one["stratum"], "figures": one["arms"][SKILL]["metrics"]} for one in measured],
-    }
+def _summary(built: figures.Report) -> Json:
+    strata = [
+        {**asdict(one.stratum), "figures": codec.encode(one.arms[SKILL].metrics)}
+        for one in built.strata
+        if SKILL in one.arms
+    ]
+    cases_tried = sorted({attempt.case for attempt in built.attempts if attempt.arm == SKILL})
+    return {"label": built.label.value, "cases": cases_tried, "strata": strata}
 
 
 def _require_sound(library: Library, args: argparse.Namespace) -> None:

@@ -4,6 +4,7 @@ An attempt asks; with no answer yet, the request is exported and the trial waits
 evaluation again imports the answers. The folder holds only what an agent may see.
 """
 
+import math
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -91,10 +92,13 @@ class Exchange:
             stale.unlink()
         written = []
         for (_, _, kind), group in sorted(groups.items()):
-            # Shuffled alike in every arm, with a family in a row so that dealing them out parts it.
+            # Shuffled alike in every arm. A family's trials are adjacent, so each goes to another batch.
             trials = sorted(group, key=lambda trial: (digest(family(trial)), trial))
-            parts = max(-(-len(trials) // size), *Counter(map(family, trials)).values())
-            written += [self._write_batch(kind, [group[t] for t in trials[n::parts]]) for n in range(parts)]
+            largest_family = max(Counter(map(family, trials)).values())
+            batches = max(math.ceil(len(trials) / size), largest_family)
+            for number in range(batches):
+                tasks = [group[trial] for trial in trials[number::batches]]
+                written.append(self._write_batch(kind, tasks))
         return written
 
     def _write_batch(self, kind: str, tasks: list[list[Path]]) -> Path:

@@ -2,25 +2,81 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from statistics import fmean
 from typing import Literal
 
+from mergewright import codec
 from mergewright.files import Json
 from mergewright.text import count, markdown
 from mergewright.trials import intervals
 from mergewright.trials.intervals import Estimate
-from mergewright.trials.records import Record
+from mergewright.trials.records import Record, Result
 
 Unit = Literal["case", "attempt"]
 Units = Sequence[Sequence[Record]]
-_USAGE = {"cost_usd": "${:.3f}", "tokens": "{:,.0f}", "seconds": "{:.1f}"}
+
+
+class Verdict(StrEnum):
+    HELPS = "helps"
+    HURTS = "hurts"
+    INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True)
+class Share(Estimate):
+    hits: int | float  # a rubric's score is part of a hit
+    chances: int | float
+
+
+@dataclass(frozen=True)
+class Mean(Estimate):
+    total: int | float
+
+
+@dataclass(frozen=True)
+class Gap(Estimate):
+    """One arm's figure less another's."""
+
+    verdict: Verdict
+
+
+Gaps = dict[str, Gap | None]  # by metric
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A figure is None if there was nothing to measure."""
+
+    attempts: int
+    cases: int
+    failures: dict[str, int]  # by kind
+    metrics: dict[str, Estimate | None]
+    cost_usd: Mean | None
+    tokens: Mean | None
+    seconds: Mean | None
+
+
+@dataclass(frozen=True)
+class Figures:
+    simulation: bool
+    unit: Unit
+    arms: dict[str, Arm]
+    control: str | None
+    against: dict[str, Gaps]  # each other arm, against the control
+
+    @property
+    def measured(self) -> list[str]:
+        """The metrics for which some arm has a figure."""
+        arms = list(self.arms.values())
+        return [name for name in arms[0].metrics if any(arm.metrics[name] for arm in arms)]
 
 
 @dataclass(frozen=True)
 class Metric:
     name: str
-    measure: Callable[[Units], Json | None]  # an estimate's value, low and high; None if nothing to measure
+    measure: Callable[[Units], Estimate | None]
     higher_is_better: bool = True
 
 
@@ -35,55 +91,75 @@ def share_of_units(
     return Metric(name, lambda units: counted(list(map(tally, units))), higher_is_better)
 
 
-def counted(tallies: Sequence[tuple[float, float]]) -> Json | None:
+def counted(tallies: Sequence[tuple[float, float]]) -> Share | None:
     """A share with its interval and its counts, from each unit's hits and chances."""
-    hits, chances = _total(tallies)
     estimate = intervals.share(tallies)
-    return {**asdict(estimate), "hits": hits, "chances": chances} if estimate else None
+    if not estimate:
+        return None
+    hits, chances = _total(tallies)
+    return Share(estimate.value, estimate.low, estimate.high, hits, chances)
 
 
 def build(
     records: Sequence[Record], metrics: Sequence[Metric], *, control: str | None = None, unit: Unit = "case"
-) -> Json:
+) -> Figures:
     """With `unit="case"` the intervals speak of other cases like these; with "attempt", of these alone."""
-    names = dict.fromkeys(record.trial.arm for record in records)
-    arms = {arm: _arm([r for r in records if r.trial.arm == arm], metrics, unit) for arm in names}
-    against = {
-        arm: _against(records, arm, control, metrics, unit)
-        for arm in names
-        if control and control in names and arm != control
-    }
+    by_arm: dict[str, list[Record]] = {}
+    for record in records:
+        by_arm.setdefault(record.trial.arm, []).append(record)
+    arms = {name: _arm(own, metrics, unit) for name, own in by_arm.items()}
+    against = {}
+    if control in by_arm:
+        for name, own in by_arm.items():
+            if name != control:
+                against[name] = _against(own, by_arm[control], metrics, unit)
     simulated = any(record.result.simulated for record in records)
-    return {"simulation": simulated, "unit": unit, "arms": arms, "control": control, "against": against}
+    return Figures(simulated, unit, arms, control, against)
 
 
-def compare(one: Json | None, other: Json | None, higher_is_better: bool = True) -> Json | None:
+def read_arm(stored: Json) -> Arm:
+    """The codec alone would read each `Share` as a bare `Estimate`, without its counts."""
+    metrics: dict[str, Estimate | None] = {}
+    for name, figure in stored["metrics"].items():
+        if figure and "hits" in figure:
+            metrics[name] = codec.decode(Share, figure)
+        else:
+            metrics[name] = codec.decode(Estimate | None, figure)
+    return replace(codec.decode(Arm, stored), metrics=metrics)
+
+
+def compare(one: Estimate | None, other: Estimate | None, higher_is_better: bool = True) -> Gap | None:
     """Two measures' difference. It helps or hurts only if the whole interval says so."""
     if not one or not other:
         return None
-    gap = intervals.difference(*(Estimate(side["value"], side["low"], side["high"]) for side in (one, other)))
-    verdict = "helps" if (gap.value > 0) == higher_is_better else "hurts"
-    return {**asdict(gap), "verdict": "inconclusive" if gap.low <= 0 <= gap.high else verdict}
+    gap = intervals.difference(one, other)
+    if gap.low <= 0 <= gap.high:
+        verdict = Verdict.INCONCLUSIVE
+    elif (gap.value > 0) == higher_is_better:
+        verdict = Verdict.HELPS
+    else:
+        verdict = Verdict.HURTS
+    return Gap(gap.value, gap.low, gap.high, verdict)
 
 
-def text(report: Json) -> str:
+def text(figures: Figures) -> str:
     """A markdown table that also reads well in a terminal."""
-    arms, against = report["arms"].values(), report["against"]
+    arms = list(figures.arms.values())
     if not arms:
         return "No attempt has ended."
-    rows = [["", *map(markdown, report["arms"]), *(markdown(f"{a} - {report['control']}") for a in against)]]
-    rows.append(["attempts", *(f"{arm['attempts']} on {count(arm['cases'], 'case')}" for arm in arms)])
-    for name in next(iter(arms))["metrics"]:
-        if any(arm["metrics"][name] for arm in arms):
-            gaps = (gap_text(gaps[name]) for gaps in against.values())
-            rows.append([name, *(share_text(arm["metrics"][name]) for arm in arms), *gaps])
-    for name, form in _USAGE.items():
-        if any(arm[name] for arm in arms):
-            rows.append([f"{name.removesuffix('_usd')} each", *(_mean_text(arm[name], form) for arm in arms)])
-    failed = (", ".join(f"{n} {kind}" for kind, n in arm["failures"].items()) or "none" for arm in arms)
-    rows.append(["failures", *failed])
-    note = "A simulation: no model was measured.\n\n" if report["simulation"] else ""
-    return f"{note}{table(rows)}\n\nBrackets are 95% intervals over {report['unit']}s."
+    columns = [*figures.arms, *(f"{arm} - {figures.control}" for arm in figures.against)]
+    rows = [["", *map(markdown, columns)]]
+    rows.append(["attempts", *(f"{arm.attempts} on {count(arm.cases, 'case')}" for arm in arms)])
+    for name in figures.measured:
+        shares = [share_text(arm.metrics[name]) for arm in arms]
+        differences = [gap_text(gaps[name]) for gaps in figures.against.values()]
+        rows.append([name, *shares, *differences])
+    rows += _mean_rows("cost each", [arm.cost_usd for arm in arms], "${:.3f}")
+    rows += _mean_rows("tokens each", [arm.tokens for arm in arms], "{:,.0f}")
+    rows += _mean_rows("seconds each", [arm.seconds for arm in arms], "{:.1f}")
+    rows.append(["failures", *map(_failures_text, arms)])
+    note = "A simulation: no model was measured.\n\n" if figures.simulation else ""
+    return f"{note}{table(rows)}\n\nBrackets are 95% intervals over {figures.unit}s."
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -93,23 +169,34 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in full)
 
 
-def share_text(found: Json | None) -> str:
+def share_text(found: Estimate | None) -> str:
     if not found:
         return "-"
-    counts = f" {found['hits']:g}/{found['chances']:g}" if "hits" in found else ""
-    return f"{found['value']:.0%} [{found['low'] * 100:.0f}, {found['high'] * 100:.0f}]{counts}"
+    counts = f" {found.hits:g}/{found.chances:g}" if isinstance(found, Share) else ""
+    return f"{found.value:.0%} [{found.low * 100:.0f}, {found.high * 100:.0f}]{counts}"
 
 
-def gap_text(gap: Json | None) -> str:
+def gap_text(gap: Gap | None) -> str:
     if not gap:
         return "-"
-    return f"{gap['value'] * 100:+.0f} [{gap['low'] * 100:+.0f}, {gap['high'] * 100:+.0f}] {gap['verdict']}"
+    return f"{gap.value * 100:+.0f} [{gap.low * 100:+.0f}, {gap.high * 100:+.0f}] {gap.verdict}"
 
 
-def _mean_text(mean: Json | None, form: str) -> str:
+def _mean_rows(label: str, means: list[Mean | None], form: str) -> list[list[str]]:
+    """One row, or none if no arm's mean is known."""
+    if not any(means):
+        return []
+    return [[label, *(_mean_text(mean, form) for mean in means)]]
+
+
+def _mean_text(mean: Mean | None, form: str) -> str:
     if not mean:
         return "unknown"
-    return "{} [{}, {}]".format(*(form.format(mean[key]) for key in ("value", "low", "high")))
+    return f"{form.format(mean.value)} [{form.format(mean.low)}, {form.format(mean.high)}]"
+
+
+def _failures_text(arm: Arm) -> str:
+    return ", ".join(f"{number} {kind}" for kind, number in arm.failures.items()) or "none"
 
 
 def _total(tallies: Sequence[tuple[float, float]]) -> tuple[float, float]:
@@ -123,28 +210,41 @@ def _units(records: Sequence[Record], unit: Unit) -> Units:
     return list(groups.values())
 
 
-def _arm(records: Sequence[Record], metrics: Sequence[Metric], unit: Unit) -> Json:
+def _arm(records: Sequence[Record], metrics: Sequence[Metric], unit: Unit) -> Arm:
     units = _units(records, unit)
-    return {
-        "attempts": len(records),
-        "cases": len({record.trial.case for record in records}),
-        "failures": dict(Counter(sorted(r.result.failure for r in records if r.result.failure))),
-        "metrics": {metric.name: metric.measure(units) for metric in metrics},
-        **{name: _usage(units, name) for name in _USAGE},
-    }
+    failures = sorted(record.result.failure for record in records if record.result.failure)
+    return Arm(
+        attempts=len(records),
+        cases=len(_cases(records)),
+        failures=dict(Counter(failures)),
+        metrics={metric.name: metric.measure(units) for metric in metrics},
+        cost_usd=_mean(units, lambda result: result.cost_usd),
+        tokens=_mean(units, lambda result: result.tokens),
+        seconds=_mean(units, lambda result: result.seconds),
+    )
 
 
-def _usage(units: Units, name: str) -> Json | None:
-    known = [[v for record in unit if (v := getattr(record.result, name)) is not None] for unit in units]
-    estimate = intervals.resampled([fmean(values) for values in known if values], fmean)
-    return {**asdict(estimate), "total": sum(map(sum, known))} if estimate else None
+def _cases(records: Sequence[Record]) -> set[str]:
+    return {record.trial.case for record in records}
 
 
-def _against(
-    records: Sequence[Record], arm: str, control: str, metrics: Sequence[Metric], unit: Unit
-) -> Json:
+def _mean(units: Units, amount: Callable[[Result], float | None]) -> Mean | None:
+    known = []
+    for unit in units:
+        amounts = [amount(record.result) for record in unit]
+        known.append([one for one in amounts if one is not None])
+    estimate = intervals.resampled([fmean(amounts) for amounts in known if amounts], fmean)
+    if not estimate:
+        return None
+    return Mean(estimate.value, estimate.low, estimate.high, total=sum(map(sum, known)))
+
+
+def _against(arm: Sequence[Record], control: Sequence[Record], metrics: Sequence[Metric], unit: Unit) -> Gaps:
     """Only cases that both arms attempted are compared."""
-    sides = [[record for record in records if record.trial.arm == name] for name in (arm, control)]
-    shared = {record.trial.case for record in sides[0]} & {record.trial.case for record in sides[1]}
-    one, other = (_units([r for r in side if r.trial.case in shared], unit) for side in sides)
-    return {m.name: compare(m.measure(one), m.measure(other), m.higher_is_better) for m in metrics}
+    shared = _cases(arm) & _cases(control)
+    ours = _units([record for record in arm if record.trial.case in shared], unit)
+    theirs = _units([record for record in control if record.trial.case in shared], unit)
+    return {
+        metric.name: compare(metric.measure(ours), metric.measure(theirs), metric.higher_is_better)
+        for metric in metrics
+    }

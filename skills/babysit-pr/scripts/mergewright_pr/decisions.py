@@ -92,6 +92,11 @@ def load(pull_folder: Path) -> Decisions:
         raise Blocked(f"{path} is damaged. Move it away and try again; no commit depends on it.") from None
 
 
+def every(state: Path) -> list[Decisions]:
+    """Those of each pull request that a checkout has records of."""
+    return [load(path.parent) for path in sorted((state / "pulls").rglob(_FILE))]
+
+
 @contextmanager
 def editing(pull_folder: Path) -> Iterator[Decisions]:
     with files.locked(pull_folder / "lock"):

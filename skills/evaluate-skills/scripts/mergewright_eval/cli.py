@@ -2,13 +2,17 @@
 
 import argparse
 import math
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mergewright.cli import App, Output
-from mergewright.files import Json
 from mergewright.text import count
 from mergewright.trials import runner
 from mergewright_eval import settings
+
+if TYPE_CHECKING:
+    from mergewright_eval.model import Report
 
 SECTIONS = {"eval": settings.SECTION}
 
@@ -60,22 +64,27 @@ def _merge(args: argparse.Namespace) -> Output:
     return _output(reports.merge(args.shards, evaluation.Project.here(args).out(args.out)))
 
 
-def _output(report: Json) -> Output:
+def _output(report: "Report") -> Output:
     from mergewright_eval import reports
 
-    # The skips were announced when they were found.
-    text = (
-        f"{reports.summary(report | {'skipped': []})}\n\nReport: {report['report']}\nPage: {report['page']}"
-    )
-    if report["requests"]:
-        lines = [f'- "Read {path} and do what it says."' for path in report["requests"]]
-        opening = (
-            "Give each prompt below, and nothing more, to its own fresh subagent. Do not read them yourself."
-        )
-        text = "\n".join([opening, *lines, "When all are done, run this command again."])
-    brief = {key: value for key, value in report.items() if key not in ("attempts", "plan", "skills")}
-    brief["skills"] = {name: compared["verdict"] for name, compared in report["skills"].items()}
-    return Output(text, brief, reports.EXIT[report["status"]])
+    if report.facts.requests:
+        text = _handover(report.facts.requests)
+    else:
+        # The skips were announced when they were found.
+        without_skips = replace(report, facts=replace(report.facts, skipped=[]))
+        text = f"{reports.summary(without_skips)}\n\nReport: {report.path}\nPage: {report.page}"
+    data = {key: value for key, value in report.json().items() if key not in ("attempts", "plan", "skills")}
+    data["skills"] = {name: figures.verdict for name, figures in report.skills.items()}
+    return Output(text, data, reports.EXIT[report.status])
+
+
+def _handover(requests: list[str]) -> str:
+    lines = [
+        "Give each prompt below, and nothing more, to its own fresh subagent. Do not read them yourself.",
+        *(f'- "Read {path} and do what it says."' for path in requests),
+        "When all are done, run this command again.",
+    ]
+    return "\n".join(lines)
 
 
 def _check(args: argparse.Namespace) -> Output:
@@ -83,10 +92,12 @@ def _check(args: argparse.Namespace) -> Output:
 
     project = evaluation.Project.here(args)
     plan = evaluation.plan(project, args)
-    each = project.settings["trials"] * (1 if args.no_baseline else 2)
-    attempts, testers = len(plan.scenarios) * len(plan.cast.testers) * each, list(plan.cast.testers)
+    arms = 1 if args.no_baseline else 2
+    each = project.settings.trials * arms
+    testers = list(plan.participants.testers)
+    attempts = len(plan.scenarios) * len(testers) * each
     lines = [scenario.describe() for scenario in plan.scenarios.values()]
-    lines.append(f"Testers: {', '.join(testers) or 'none'}. Judge: {plan.cast.judge.agent.id}.")
+    lines.append(f"Testers: {', '.join(testers) or 'none'}. Judge: {plan.participants.judge.agent.id}.")
     lines.append(
         f"A sweep is {count(attempts, 'attempt')}, each with one call to a tester and one to the judge."
     )
@@ -95,8 +106,9 @@ def _check(args: argparse.Namespace) -> Output:
         lines.append(
             f"By file, that is {agents} to test and as many to judge: a batch has one arm and trial."
         )
-    data = {"scenarios": list(plan.scenarios), "runnable": testers, "attempts": attempts}
-    return Output("\n".join(lines), data | {"skipped": plan.cast.skipped}, 2 if plan.cast.skipped else 0)
+    skipped = [asdict(skip) for skip in plan.participants.skipped]
+    data = {"scenarios": list(plan.scenarios), "runnable": testers, "attempts": attempts, "skipped": skipped}
+    return Output("\n".join(lines), data, 2 if skipped else 0)
 
 
 def _import(args: argparse.Namespace) -> Output:

@@ -10,14 +10,15 @@ from mergewright.proof import trees
 
 
 def read(scenarios: Path, commit: str, skills: Mapping[str, Path]) -> skill_folders.Content:
-    """Less what would give a tester the answers, or the baseline the skills."""
+    """Without the scenarios, which hold the answers, or the skills, which the baseline must not find."""
     repo = Repo.find(scenarios)
     homes = [folder.resolve() for folder in (scenarios, *skills.values())]
     if repo.here in homes:
         raise Usage("`commit` cannot hide a skill or scenarios at the repository's root. Use `files/`.")
     with trees.temporary(repo, commit, with_included=False) as tree:
         for link in filter(Path.is_symlink, list(tree.rglob("*"))):
-            if not (link.exists() and link.resolve().is_relative_to(tree)) or link.resolve() in link.parents:
+            target = link.resolve() if link.exists() else None
+            if not target or not target.is_relative_to(tree) or target in link.parents:
                 link.unlink()
         hidden = [tree / home.relative_to(repo.here) for home in homes if home.is_relative_to(repo.here)]
         hidden += [path.parent for path in tree.rglob("SKILL.md") if path.parent.name in skills]

@@ -12,10 +12,20 @@ from mergewright import environment, process, reading, shapes
 from mergewright.errors import Blocked, Failure, Invalid
 from mergewright.files import Json
 from mergewright.text import plain, say, tail
+from mergewright_eval.settings import Settings
 
 _VERDICT = shapes.obj(
     fail=shapes.listing(shapes.obj({"scenario": shapes.TEXT, "reason": shapes.TEXT}, tester=shapes.TEXT))
 )
+
+
+@dataclass(frozen=True)
+class Veto:
+    """A hook's word that a pair failed, whatever the judge said."""
+
+    scenario: str
+    reason: str
+    tester: str
 
 
 @dataclass
@@ -26,7 +36,7 @@ class Stage:
 
 @dataclass(frozen=True)
 class Hooks:
-    settings: Json
+    settings: Settings
     root: Path
     context: Json
 
@@ -34,7 +44,7 @@ class Hooks:
         return replace(self, context=self.context | facts)
 
     def watches(self, stage: str) -> bool:
-        return any(name.endswith(stage) for name in self.settings["hooks"])
+        return any(name.endswith(stage) for name in self.settings.hooks)
 
     @contextmanager
     def around(self, name: str) -> Iterator[Stage]:
@@ -52,14 +62,14 @@ class Hooks:
         stage.printed = self._fire(f"after_{name}", stage.results)
 
     def _fire(self, event: str, results: Json) -> str:
-        argv = self.settings["hooks"].get(event)
+        argv = self.settings.hooks.get(event)
         if not argv:
             return ""
         done = process.run(
             argv,
             cwd=self.root,
-            env=environment.without_credentials(self.settings["env"]),
-            timeout=self.settings["timeout"],
+            env=environment.without_credentials(self.settings.env),
+            timeout=self.settings.timeout,
             stdin=json.dumps({"event": event, **self.context, **results}) + "\n",
         )
         if not done.ok:
@@ -68,7 +78,7 @@ class Hooks:
         return done.out
 
 
-def vetoes(printed: str, scenarios: list[str], testers: list[str], skipped: list[str]) -> list[Json]:
+def vetoes(printed: str, scenarios: list[str], testers: list[str], skipped: list[str]) -> list[Veto]:
     """The pairs that `after_sweep` fails: JSON that begins a line, after any log of its own."""
     start = re.search(r"(?m)^[ \t]*\{", printed)
     if not start:
@@ -81,8 +91,14 @@ def vetoes(printed: str, scenarios: list[str], testers: list[str], skipped: list
     found = []
     for veto in failed.get("fail", ()):
         named = [veto["tester"]] if "tester" in veto else testers
-        for name, known in ((veto["scenario"], scenarios), *((one, testers + skipped) for one in named)):
-            if name not in known:
-                raise Blocked(f"The after_sweep hook names {name!r}; {shapes.nearest(name, known)}")
-        found += [veto | {"tester": name} for name in named if name not in skipped]
+        _require_known(veto["scenario"], scenarios)
+        for tester in named:
+            _require_known(tester, testers + skipped)
+            if tester not in skipped:
+                found.append(Veto(veto["scenario"], veto["reason"], tester))
     return found
+
+
+def _require_known(name: str, known: list[str]) -> None:
+    if name not in known:
+        raise Blocked(f"The after_sweep hook names {name!r}; {shapes.nearest(name, known)}")

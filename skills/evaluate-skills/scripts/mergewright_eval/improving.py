@@ -2,24 +2,28 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
-from mergewright import shapes
+from mergewright import codec, shapes
 from mergewright.agents import bindings, skill_folders
 from mergewright.agents.model import AgentFailure, Task
-from mergewright.agents.skill_folders import File
+from mergewright.agents.skill_folders import Content, File
 from mergewright.errors import Usage
 from mergewright.files import Json
 from mergewright.text import clip, digest, fence, say
 from mergewright.trials.records import Record, Result, Trial
 from mergewright_eval import scoring
-from mergewright_eval.bench import brief, result
-from mergewright_eval.cast import Member
+from mergewright_eval.harness import brief
 from mergewright_eval.hooks import Hooks
+from mergewright_eval.model import Improvement, Iteration
+from mergewright_eval.outcomes import WITH, Outcome, Pair, result
+from mergewright_eval.participants import Participant
 from mergewright_eval.scenarios import Scenario
-from mergewright_eval.scoring import Pair, pair_of
-from mergewright_eval.sweeps import Skills, Sweeper, Swept
+from mergewright_eval.scoring import PairResult
+from mergewright_eval.settings import Rerun, Settings
+from mergewright_eval.sweeps import Skills, Sweeper, SweepResult
 
+Changes = dict[str, str | None]  # each changed file's text, or None if it is gone
 _ANSWER = shapes.obj({"summary": shapes.TEXT})
 _TOOLS = ("Read", "Grep", "Glob", "Edit", "Write")  # no shell, with which to look for the scenarios
 
@@ -31,7 +35,8 @@ def held_out(scenarios: Iterable[Scenario]) -> set[str]:
         groups.setdefault(frozenset(scenario.skills), []).append(scenario)
     held = set()
     for group in groups.values():
-        held |= {one.name for one in [one for one in group if one.holdout] or group[1::3]}
+        marked = [scenario for scenario in group if scenario.holdout]
+        held |= {scenario.name for scenario in marked or group[1::3]}
     if not held or len(held) == sum(map(len, groups.values())):
         raise Usage("--improve needs two scenarios of a skill: one to learn from, and one to hold out.")
     return held
@@ -41,145 +46,172 @@ class Halt(Exception):
     """The loop can go no further, and no edit is offered."""
 
 
+@dataclass(frozen=True)
+class Lesson:
+    """A failing pair, as the improver is shown it."""
+
+    scenario: Scenario
+    faults: list[str]
+    example: Outcome | None  # None if only a hook failed it
+
+    def json(self) -> Json:
+        shown: Json = {"skills": self.scenario.skills, "request": self.scenario.prompt, "faults": self.faults}
+        if self.example and self.example.work:
+            shown["judge"] = [asdict(point) for point in self.example.unmet]
+            shown["failed_checks"] = [asdict(check) for check in self.example.failed_checks]
+            shown["answer"] = clip(self.example.work.answer, 3000)
+            shown["diff"] = clip(self.example.work.diff, 5000)
+        return shown
+
+
+@dataclass(frozen=True)
+class Edit:
+    summary: str
+    changes: dict[str, Changes]  # by skill
+
+
 @dataclass
-class Improvement:
+class Loop:
     sweeper: Sweeper
-    settings: Json
+    settings: Settings
     original: Skills
     held: set[str]
     skills: Skills = field(init=False)  # the copy
-    before: dict[Pair, Json] = field(default_factory=dict)
-    latest: dict[Pair, Json] = field(default_factory=dict)
+    before: dict[Pair, PairResult] = field(default_factory=dict)
+    latest: dict[Pair, PairResult] = field(default_factory=dict)
     records: dict[Pair, list[Record]] = field(default_factory=dict)
-    iterations: list[Json] = field(default_factory=list)
-    progress: Swept = field(default_factory=Swept)  # of everything after the first sweep
+    iterations: list[Iteration] = field(default_factory=list)
+    first: SweepResult = field(default_factory=SweepResult)  # of the skills as they are
+    progress: SweepResult = field(default_factory=SweepResult)  # of everything after that
 
     def __post_init__(self) -> None:
         self.skills = self.original
 
-    def run(self, hooks: Hooks, arms: tuple[str, ...]) -> tuple[Swept, Json]:
-        """The sweep of the skills as they are, and what came of editing them."""
-        first = Swept()
+    def run(self, hooks: Hooks, arms: tuple[str, ...]) -> Improvement:
         try:
-            for number in range(1, self.settings["iterations"] + 1):
-                inner = hooks.within(iteration=number)
-                with inner.around("iteration") as stage:
-                    if number == 1:
-                        first = self.sweeper.sweep(self.sweeper.every_pair(), self.skills, arms, inner)
-                        self.before = {pair_of(pair): pair for pair in first.pairs}
-                    swept = first if number == 1 else self._sweep(self._rerun(), inner)
-                    stage.results = {"pairs": swept.pairs}
-                    halt = self._end_iteration(number, swept, inner)
-                if halt:
-                    raise halt
-                if "edit" not in self.iterations[-1]:
+            for number in range(1, self.settings.iterations + 1):
+                self._iterate(number, hooks.within(iteration=number), arms)
+                if self.iterations[-1].edit is None:
                     break
-            if any(record.result.failure for record in first.records if record.trial.arm == "with"):
-                raise Halt(
-                    "An agent failed in the first sweep, so there is no fair mark for an edit to beat."
-                )
-            outcome = self._decide(hooks)
+            self._require_edit_holds(hooks)
         except Halt as halt:
-            outcome = {"offered": False, "reason": str(halt)}
-        return first, outcome | {"holdout": sorted(self.held), "iterations": self.iterations}
+            return Improvement(False, str(halt), sorted(self.held), self.iterations)
+        reason = "The edit holds on scenarios that the improver never saw."
+        return Improvement(True, reason, sorted(self.held), self.iterations)
 
     def edited(self) -> list[str]:
         return [name for name in self.skills if self.skills[name] != self.original[name]]
 
-    def _sweep(self, pairs: list[Pair], hooks: Hooks, salt: str = "") -> Swept:
-        swept = self.sweeper.sweep(pairs, self.skills, ("with",), hooks, salt)
+    def _iterate(self, number: int, hooks: Hooks, arms: tuple[str, ...]) -> None:
+        with hooks.around("iteration") as stage:
+            if number == 1:
+                swept = self.first = self.sweeper.sweep(self.sweeper.every_pair(), self.skills, arms, hooks)
+                self.before = {scored.pair: scored for scored in swept.pairs}
+            else:
+                swept = self._sweep(self._rerun(), hooks)
+            stage.results = {"pairs": scoring.pairs_json(swept.pairs)}
+            halt = self._end_iteration(number, swept, hooks)
+        if halt:
+            raise halt
+
+    def _sweep(self, pairs: list[Pair], hooks: Hooks, salt: str = "") -> SweepResult:
+        swept = self.sweeper.sweep(pairs, self.skills, (WITH,), hooks, salt)
         self.progress.add(swept)
         return swept
 
-    def _note(self, label: int | str, swept: Swept) -> None:
-        self.iterations.append({"iteration": label, "pairs": swept.pairs})
-        self.latest |= {pair_of(pair): pair for pair in swept.pairs}
-        for pair in map(pair_of, swept.pairs):
-            self.records[pair] = [r for r in swept.records if pair_of(r.result.value) == pair]
+    def _note(self, label: int | str, swept: SweepResult) -> None:
+        self.iterations.append(Iteration(label, swept.pairs))
+        for scored in swept.pairs:
+            pair = scored.pair
+            self.latest[pair] = scored
+            self.records[pair] = [record for record in swept.records if Outcome.of(record).pair == pair]
         if not swept.complete:
             raise Halt("The evaluation has not ended.")
 
-    def _end_iteration(self, number: int, swept: Swept, hooks: Hooks) -> Halt | None:
+    def _end_iteration(self, number: int, swept: SweepResult, hooks: Hooks) -> Halt | None:
         """A halt is returned, so that the iteration's hook sees an iteration that finished."""
+        improver = self.sweeper.participants.improver
         try:
             self._note(number, swept)
-            if not self.sweeper.cast.improver:
+            if not improver:
                 raise Halt("The improver was skipped, so the run halted after this iteration.")
+            lessons = self._lessons()
             # An edit after the last iteration could not be tried.
-            if (lessons := self._lessons()) and number < self.settings["iterations"]:
-                self._edit(self.sweeper.cast.improver, number, lessons, hooks)
+            if lessons and number < self.settings.iterations:
+                self._edit(improver, number, lessons, hooks)
         except Halt as halt:
             return halt
         return None
 
+    def _shown(self, pairs: Iterable[Pair]) -> list[Pair]:
+        """Those that the improver may learn from."""
+        return [pair for pair in pairs if pair.scenario not in self.held]
+
     def _failing(self) -> list[Pair]:
-        return [pair for pair, now in self.latest.items() if not now["passed"] and pair[0] not in self.held]
+        return [pair for pair in self._shown(self.latest) if not self.latest[pair].passed]
 
     def _rerun(self) -> list[Pair]:
-        failing, scope = self._failing(), self.settings["rerun"]
-        names = {name for name, _ in failing}
-        shown = [pair for pair in self.latest if pair[0] not in self.held]
-        return {"failed-pairs": failing, "failed-scenarios": [p for p in shown if p[0] in names]}.get(
-            scope, shown
-        )
+        if self.settings.rerun is Rerun.FAILED_PAIRS:
+            return self._failing()
+        shown = self._shown(self.latest)
+        if self.settings.rerun is Rerun.FAILED_SCENARIOS:
+            names = {pair.scenario for pair in self._failing()}
+            return [pair for pair in shown if pair.scenario in names]
+        return shown
 
-    def _lessons(self) -> list[Json]:
-        """What the improver is shown. An agent's own failure is no fault of a skill."""
+    def _lessons(self) -> list[Lesson]:
         lessons = []
         for pair in self._failing():
-            missed = [
-                r.result.value for r in self.records[pair] if not r.result.failure and scoring.faults(r)
-            ]
-            scenario, now = self.sweeper.scenarios[pair[0]], self.latest[pair]
-            if missed or now["vetoed"]:
-                facts = {"skills": scenario.skills, "request": scenario.prompt, "faults": now["reasons"]}
-                lessons.append(facts | (_example(missed[0]) if missed else {}))
+            # An agent's own failure is no fault of a skill.
+            answered = [record for record in self.records[pair] if not record.result.failure]
+            example = next((Outcome.of(record) for record in answered if scoring.faults(record)), None)
+            scored = self.latest[pair]
+            if example or scored.vetoed:
+                lessons.append(Lesson(self.sweeper.scenarios[pair.scenario], scored.reasons, example))
         return lessons
 
-    def _edit(self, improver: Member, number: int, lessons: list[Json], hooks: Hooks) -> None:
-        names = sorted({name for lesson in lessons for name in lesson["skills"]})
+    def _edit(self, improver: Participant, number: int, lessons: list[Lesson], hooks: Hooks) -> None:
+        names = sorted({name for lesson in lessons for name in lesson.scenario.skills})
         shown = {name: self.skills[name] for name in names}
-        trial = Trial(
-            "improver", "edit", number, digest([bindings.set_hash(shown), lessons, improver.agent.id])
-        )
-        done = self.sweeper.run([trial], lambda _: self._ask(trial, improver, shown, lessons, hooks))
+        failures = [lesson.json() for lesson in lessons]
+        inputs = digest([bindings.set_hash(shown), failures, improver.agent.id])
+        trial = Trial("improver", "edit", number, inputs)
+        done = self.sweeper.run([trial], lambda _: self._ask(trial, improver, shown, failures, hooks))
         self.progress.add(done)
         if not done.complete:
             raise Halt("The evaluation has not ended.")
-        if (edit := done.records[0].result).failure:
-            raise Halt(edit.detail)
-        if not any(edit.value["changes"].values()):
+        answer = done.records[0].result
+        if answer.failure:
+            raise Halt(answer.detail)
+        edit = codec.decode(Edit, answer.value)
+        if not any(edit.changes.values()):
             say("The improver changed nothing.")
             return
-        self.skills = {
-            name: _applied(old, edit.value["changes"].get(name, {})) for name, old in self.skills.items()
-        }
-        self.iterations[-1]["edit"] = edit.value["summary"]
+        self.skills = {name: _applied(old, edit.changes.get(name, {})) for name, old in self.skills.items()}
+        self.iterations[-1].edit = edit.summary
 
     def _ask(
-        self, trial: Trial, improver: Member, shown: Skills, lessons: list[Json], hooks: Hooks
+        self, trial: Trial, improver: Participant, shown: Skills, failures: list[Json], hooks: Hooks
     ) -> Result:
-        bench = self.sweeper.bench
-        with bench.workspace(trial) as space:
-            flat = {
-                f"{name}/{path}": file for name, content in shown.items() for path, file in content.items()
-            }
-            space.once("start", lambda: space.create(flat))
-            failures = fence(json.dumps(lessons, indent=1, ensure_ascii=False), "json")
-            prompt = brief("improver", skills=", ".join(shown), failures=failures)
-            task = Task(
-                "improve", prompt, space.tree, _ANSWER, True, None, _TOOLS, bench.own_skills(improver, space)
-            )
+        harness = self.sweeper.harness
+        fenced = fence(json.dumps(failures, indent=1, ensure_ascii=False), "json")
+        prompt = brief("improver", skills=", ".join(shown), failures=fenced)
+        with harness.workspace(trial) as space:
+            space.once("start", None, lambda: space.create(_side_by_side(shown)))
+            own_skills = harness.own_skills(improver, space)
+            task = Task("improve", prompt, space.tree, _ANSWER, writes=True, tools=_TOOLS, skills=own_skills)
             try:
-                reply = bench.ask("improver", improver, trial, task, hooks)
+                reply = harness.ask("improver", improver, trial, task, hooks)
             except AgentFailure as error:
                 return result({}, {"improver": error.spent}, error.fault, str(error))
             changes = {
                 name: _changes(old, skill_folders.read(space.tree / name)) for name, old in shown.items()
             }
-        return result({**reply.value, "changes": changes}, {"improver": reply.spent})
+        return result(asdict(Edit(reply.value["summary"], changes)), {"improver": reply.spent})
 
-    def _decide(self, hooks: Hooks) -> Json:
+    def _require_edit_holds(self, hooks: Hooks) -> None:
+        if any(record.result.failure for record in scoring.in_arm(self.first.records, WITH)):
+            raise Halt("An agent failed in the first sweep, so there is no fair mark for an edit to beat.")
         edited = self.edited()
         if not edited:
             raise Halt(
@@ -187,55 +219,59 @@ class Improvement:
             )
         if not self._gained():
             raise Halt("The edit did no better on the scenarios that it was made for.")
-        label = "final" if self.settings["final_pass"] else "holdout"
-        touched = [p for p in self.before if {*self.sweeper.scenarios[p[0]].skills} & {*edited}]
-        unseen = [pair for pair in touched if pair[0] in self.held]
+        touched = [pair for pair in self.before if any(self._uses(pair, name) for name in edited)]
+        unseen = [pair for pair in touched if pair.scenario in self.held]
         for name in edited:
-            if not any(name in self.sweeper.scenarios[scenario].skills for scenario, _ in unseen):
+            if not any(self._uses(pair, name) for pair in unseen):
                 raise Halt(f"No held-out scenario uses {name}, so its edit cannot be tried. Add a scenario.")
-        pairs = list(self.before) if label == "final" else unseen
-        self._note(label, self._sweep(pairs, hooks.within(iteration=label), salt=label))
-        if worse := [pair for pair in touched if _score(self.latest[pair]) < _score(self.before[pair])]:
-            raise Halt(f"The edit made these worse: {', '.join(map('/'.join, worse))}.")
+
+        self._last_sweep(unseen, hooks)
+        worse = [str(pair) for pair in touched if self._gain([pair]) < 0]
+        if worse:
+            raise Halt(f"The edit made these worse: {', '.join(worse)}.")
         if not self._gained():
             raise Halt("The edit's gain was gone in the final pass.")
         # Failing as often as before on what it never saw is no evidence for an edit.
-        if not (self._gain(unseen) > 0 or all(self.latest[pair]["passed"] for pair in unseen)):
+        if self._gain(unseen) <= 0 and not all(self.latest[pair].passed for pair in unseen):
             raise Halt("The edit did not carry over: the held-out scenarios fail as they did before.")
-        return {"offered": True, "reason": "The edit holds on scenarios that the improver never saw."}
+
+    def _last_sweep(self, unseen: list[Pair], hooks: Hooks) -> None:
+        if self.settings.final_pass:
+            label, pairs = "final", list(self.before)
+        else:
+            label, pairs = "holdout", unseen
+        self._note(label, self._sweep(pairs, hooks.within(iteration=label), salt=label))
+
+    def _uses(self, pair: Pair, skill: str) -> bool:
+        return skill in self.sweeper.scenarios[pair.scenario].skills
 
     def _gained(self) -> bool:
-        return self._gain([pair for pair in self.before if pair[0] not in self.held]) > 0
+        return self._gain(self._shown(self.before)) > 0
 
     def _gain(self, pairs: list[Pair]) -> int:
         return sum(_score(self.latest[pair]) - _score(self.before[pair]) for pair in pairs)
 
 
-def _score(pair: Json) -> int:
-    return 0 if pair["vetoed"] else int(pair["with"]["passed"])
+def _score(scored: PairResult) -> int:
+    return 0 if scored.vetoed else scored.with_skill.passed
 
 
-def _example(attempt: Json) -> Json:
-    return {
-        "judge": [point for point in attempt["acceptance"] if not point["met"]],
-        "failed_checks": [check for check in attempt["checks"] if not check["passed"]],
-        "answer": clip(attempt["answer"], 3000),
-        "diff": clip(attempt["diff"], 5000),
-    }
+def _side_by_side(skills: Skills) -> Content:
+    return {f"{name}/{path}": file for name, content in skills.items() for path, file in content.items()}
 
 
-def _changes(old: skill_folders.Content, new: skill_folders.Content) -> Json:
-    """Each changed file's text, or None if it is gone."""
-    edited = {
-        p: f.data.decode(errors="surrogateescape") for p, f in new.items() if f.data != old.get(p, (None,))[0]
-    }
-    return edited | dict.fromkeys(old.keys() - new.keys())
+def _changes(old: Content, new: Content) -> Changes:
+    changes: Changes = {}
+    for path, file in new.items():
+        if path not in old or file.data != old[path].data:
+            changes[path] = file.data.decode(errors="surrogateescape")
+    return changes | dict.fromkeys(old.keys() - new.keys())
 
 
-def _applied(old: skill_folders.Content, changes: Json) -> skill_folders.Content:
-    kept = {path: file for path, file in old.items() if path not in changes}
-    return kept | {
-        path: File(text.encode(errors="surrogateescape"), path in old and old[path].executable)
-        for path, text in changes.items()
-        if text is not None
-    }
+def _applied(old: Content, changes: Changes) -> Content:
+    content = {path: file for path, file in old.items() if path not in changes}
+    for path, text in changes.items():
+        if text is not None:
+            executable = path in old and old[path].executable
+            content[path] = File(text.encode(errors="surrogateescape"), executable)
+    return content

@@ -4,14 +4,18 @@ from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
-from mergewright.files import Json
 from mergewright.text import count, plain
 from mergewright.trials import report as tables
+from mergewright.trials.intervals import Estimate
+from mergewright.trials.records import Record
 from mergewright_eval import wording
+from mergewright_eval.model import Improvement, Report
+from mergewright_eval.outcomes import WITH, Outcome
+from mergewright_eval.scoring import PairResult, SkillFigures
 
 _STYLE = Path(__file__).parents[2] / "assets/report.css"
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-_USAGE = {"tokens": ("tokens", "{:,.0f}"), "cost_usd": ("cost", "${:.3f}"), "seconds": ("time", "{:.1f} s")}
+_TONES = {"passed": "good", "helps": "good", "met": "good", "inconclusive": "unsure"}
 
 
 class Html(str):
@@ -25,21 +29,20 @@ def tag(name: str, *children: str | Iterable[str], **attributes: str) -> Html:
     return Html(f"<{name}{written}>{inner}</{name}>")
 
 
-def render(report: Json) -> str:
-    trials, judge = count(report["plan"]["trials"], "trial"), report["plan"]["judge"]
-    facts = f"{trials} in each arm, graded by the agent {judge}. {wording.bill(report)}"
+def render(report: Report) -> str:
+    plan = report.facts.plan
+    method = f"{count(plan.trials, 'trial')} in each arm, graded by the agent {plan.judge}."
+    numbered = list(enumerate(report.pairs))
     body = tag(
         "main",
         tag("h1", wording.headline(report)),
-        tag("p", facts, class_="quiet"),
+        tag("p", f"{method} {wording.bill(report.facts.usage)}", class_="quiet"),
         (tag("p", note, class_="note") for note in wording.notes(report)),
-        (_skill(name, compared) for name, compared in report["skills"].items() if compared["arms"]),
-        _improvement(report["improvement"]) if report["improvement"] else (),
+        (_skill(name, figures) for name, figures in report.skills.items() if figures.arms),
+        _improvement(report.improvement) if report.improvement else (),
         tag("h2", "Scenarios"),
-        _table(
-            wording.PAIR_COLUMNS, (_pair_row(number, pair) for number, pair in enumerate(report["pairs"]))
-        ),
-        (_pair(number, pair, report) for number, pair in enumerate(report["pairs"])),
+        _table(wording.PAIR_COLUMNS, (_pair_row(number, result) for number, result in numbered)),
+        (_pair(number, result, report) for number, result in numbered),
     )
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
@@ -50,7 +53,7 @@ def render(report: Json) -> str:
 
 
 def _badge(word: str) -> Html:
-    tone = {"passed": "good", "helps": "good", "met": "good", "inconclusive": "unsure"}.get(word, "bad")
+    tone = _TONES.get(word, "bad")
     return tag("span", word, class_=f"badge {tone}")
 
 
@@ -60,97 +63,96 @@ def _table(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> Html:
     return tag("div", tag("table", head, lines), class_="scroll")
 
 
-def _skill(name: str, compared: Json) -> Html:
-    arms, gaps = compared["arms"], compared["against"].get("with", {})
-    rows = [
-        [
-            metric,
-            *(_share(arm["metrics"][metric]) for arm in arms.values()),
-            tables.gap_text(gaps.get(metric)),
-        ]
-        for metric in next(iter(arms.values()))["metrics"]
-        if any(arm["metrics"][metric] for arm in arms.values())
-    ]
-    for key, (label, form) in _USAGE.items():
-        means = [arm[key] and arm[key]["value"] for arm in arms.values()]
-        change = f"{means[0] / means[1] - 1:+.0%}" if len(means) == 2 and all(means) else "-"
-        rows.append(
-            [f"tester's {label}", *("unknown" if m is None else form.format(m) for m in means), change]
-        )
+def _skill(name: str, figures: SkillFigures) -> Html:
+    arms = list(figures.arms.values())
+    gaps = figures.against.get(WITH, {})
+    rows = []
+    for metric in figures.measured:
+        shares = [_share(arm.metrics[metric]) for arm in arms]
+        rows.append([metric, *shares, tables.gap_text(gaps.get(metric))])
+    rows.append(_usage_row("tokens", [arm.tokens for arm in arms], "{:,.0f}"))
+    rows.append(_usage_row("cost", [arm.cost_usd for arm in arms], "${:.3f}"))
+    rows.append(_usage_row("time", [arm.seconds for arm in arms], "{:.1f} s"))
+    legend = "Brackets and bars are 95% intervals. Tokens, cost and time are for one attempt."
     return tag(
         "section",
-        tag("h2", name, " ", _badge(compared["verdict"])),
-        _table(["", *(f"{arm} the skill" for arm in arms), "difference"], rows),
-        tag(
-            "p",
-            "Brackets and bars are 95% intervals. Tokens, cost and time are for one attempt.",
-            class_="quiet",
-        ),
+        tag("h2", name, " ", _badge(figures.verdict)),
+        _table(["", *(f"{arm} the skill" for arm in figures.arms), "difference"], rows),
+        tag("p", legend, class_="quiet"),
     )
 
 
-def _share(found: Json | None) -> str:
+def _usage_row(label: str, means: list[tables.Mean | None], form: str) -> list[str]:
+    cells = [form.format(mean.value) if mean else "unknown" for mean in means]
+    known = [mean.value for mean in means if mean and mean.value]
+    change = f"{known[0] / known[1] - 1:+.0%}" if len(known) == 2 else "-"
+    return [f"tester's {label}", *cells, change]
+
+
+def _share(found: Estimate | None) -> str:
     if not found:
         return "-"
-    span = f"left:{found['low']:.1%};width:{found['high'] - found['low']:.1%}"
-    bar = tag("span", tag("i", style=span), tag("b", style=f"left:{found['value']:.1%}"), class_="bar")
-    return tag("span", tables.share_text(found), bar)
+    interval = tag("i", style=f"left:{found.low:.1%};width:{found.high - found.low:.1%}")
+    point = tag("b", style=f"left:{found.value:.1%}")
+    return tag("span", tables.share_text(found), tag("span", interval, point, class_="bar"))
 
 
-def _improvement(improvement: Json) -> Html:
+def _improvement(improvement: Improvement) -> Html:
     offers = (
-        tag("div", tag("pre", _diff(diff["diff"])), tag("p", "Apply it with ", tag("code", diff["apply"])))
-        for diff in improvement["diffs"]
+        tag("div", tag("pre", _diff(diff.diff)), tag("p", "Apply it with ", tag("code", diff.apply)))
+        for diff in improvement.diffs
     )
     steps = tag("ul", (tag("li", line) for line in wording.iterations(improvement)))
-    return tag("section", tag("h2", "Improvement"), steps, tag("p", improvement["reason"]), offers)
+    return tag("section", tag("h2", "Improvement"), steps, tag("p", improvement.reason), offers)
 
 
-def _pair_row(number: int, pair: Json) -> list[str]:
-    scenario, *cells, verdict, result = wording.pair_row(pair)
-    return [tag("a", scenario, href=f"#pair-{number}"), *cells, _badge(verdict), _badge(result)]
+def _pair_row(number: int, result: PairResult) -> list[str]:
+    scenario, *cells, verdict, ending = wording.pair_row(result)
+    return [tag("a", scenario, href=f"#pair-{number}"), *cells, _badge(verdict), _badge(ending)]
 
 
-def _pair(number: int, pair: Json, report: Json) -> Html:
-    scenario = next(one for one in report["plan"]["scenarios"] if one["name"] == pair["scenario"])
-    case = f"{pair['scenario']}/{pair['tester']}"
+def _pair(number: int, result: PairResult, report: Report) -> Html:
+    pair = result.pair
     return tag(
         "section",
-        tag(
-            "h3",
-            f"{pair['scenario']}, by {pair['tester']} ",
-            _badge("passed" if pair["passed"] else "failed"),
-        ),
-        tag("blockquote", scenario["prompt"]),
-        tag("ul", (tag("li", reason) for reason in pair["reasons"])),
-        (_attempt(attempt) for attempt in report["attempts"] if attempt["trial"]["case"] == case),
+        tag("h3", f"{pair.scenario}, by {pair.tester} ", _passed_badge(result.passed)),
+        tag("blockquote", report.facts.plan.scenario(pair.scenario).prompt),
+        tag("ul", (tag("li", reason) for reason in result.reasons)),
+        (_attempt(record) for record in report.attempts if record.trial.case == str(pair)),
         id=f"pair-{number}",
     )
 
 
-def _attempt(attempt: Json) -> Html:
-    trial, result, value = attempt["trial"], attempt["result"], attempt["result"]["value"]
-    outcome = result["failure"] or ("passed" if value["passed"] else "failed")
-    marks = [
-        [_badge("passed" if c["passed"] else "failed"), c["command"], c["output"]]
-        for c in value.get("checks", ())
-    ]
-    marks += [
-        [_badge("met" if p["met"] else "not met"), p["point"], p["evidence"]]
-        for p in value.get("acceptance", ())
-    ]
-    marks += [[f"{one['score']} of 5", one["rubric"], one["evidence"]] for one in value.get("rubrics", ())]
-    texts = {
-        "Failure": result["detail"],
-        "Answer": value.get("answer"),
-        "Changes": _diff(value.get("diff", "")),
-    }
+def _passed_badge(passed: bool) -> Html:
+    return _badge(wording.passed_or_failed(passed))
+
+
+def _attempt(record: Record) -> Html:
+    outcome = Outcome.of(record)
+    ending = record.result.failure or wording.passed_or_failed(outcome.passed)
+    title = f"{record.trial.arm.capitalize()} the skill, trial {record.trial.number} "
+    marks = _marks(outcome)
+    texts: dict[str, str | list[str]] = {"Failure": record.result.detail}
+    if outcome.work:
+        texts["Answer"] = outcome.work.answer
+        texts["Changes"] = _diff(outcome.work.diff)
     return tag(
         "details",
-        tag("summary", f"{trial['arm'].capitalize()} the skill, trial {trial['number']} ", _badge(outcome)),
+        tag("summary", title, _badge(ending)),
         _table(["", "asked for", "evidence"], marks) if marks else (),
-        (tag("div", tag("h4", title), tag("pre", text)) for title, text in texts.items() if text),
+        (tag("div", tag("h4", heading), tag("pre", text)) for heading, text in texts.items() if text),
     )
+
+
+def _marks(outcome: Outcome) -> list[list[str]]:
+    rows: list[list[str]] = []
+    for check in outcome.checks:
+        rows.append([_passed_badge(check.passed), check.command, check.output])
+    for point in outcome.points:
+        rows.append([_badge("met" if point.met else "not met"), point.point, point.evidence])
+    for rubric in outcome.rubrics:
+        rows.append([f"{rubric.score} of 5", rubric.rubric, rubric.evidence])
+    return rows
 
 
 def _diff(text: str) -> list[str]:

@@ -9,7 +9,6 @@ from mergewright import reading, shapes
 from mergewright.agents import bindings, programs, skill_folders
 from mergewright.agents.skill_folders import Content, File
 from mergewright.errors import Invalid, Usage
-from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.text import count
 from mergewright_eval import committed
@@ -31,6 +30,18 @@ SCHEMA = shapes.obj(
     checks=shapes.listing(shapes.ARGV),
     holdout=shapes.FLAG,
 )
+
+
+@dataclass(frozen=True)
+class ScenarioSummary:
+    """A scenario as a report shows it."""
+
+    name: str
+    prompt: str
+    acceptance: list[str]
+    rubrics: list[str]
+    hash: str
+    skills: list[str]
 
 
 @dataclass(frozen=True)
@@ -63,18 +74,24 @@ class Scenario:
         return committed.read(self.folder.parent, self.commit, self.homes) if self.commit else {}
 
     def describe(self) -> str:
-        sources = [f"commit {self.commit[:10]}"] if self.commit else []
-        sources += [count(len(self.own_files), "file")] if self.own_files else []
-        start = (" and ".join(sources) or "an empty folder") + (", then set-up" if self.setup else "")
+        sources = []
+        if self.commit:
+            sources.append(f"commit {self.commit[:10]}")
+        if self.own_files:
+            sources.append(count(len(self.own_files), "file"))
+        start = " and ".join(sources) or "an empty folder"
+        if self.setup:
+            start += ", then set-up"
         return f"{self.name}: {', '.join(self.skills)}; starts from {start}"
 
     def command(self, argv: list[str]) -> list[str]:
         """A script beside scenario.yaml runs from there, where the tester cannot edit it."""
         return [programs.anchored(self.folder, word) for word in argv]
 
-    def json(self) -> Json:
-        shown = {key: getattr(self, key) for key in ("name", "prompt", "acceptance", "rubrics", "hash")}
-        return shown | {"skills": list(self.skills)}
+    def summary(self) -> ScenarioSummary:
+        return ScenarioSummary(
+            self.name, self.prompt, self.acceptance, self.rubrics, self.hash, list(self.skills)
+        )
 
 
 def load_all(root: Path, names: list[str]) -> list[Scenario]:

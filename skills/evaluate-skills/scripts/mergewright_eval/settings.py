@@ -1,9 +1,22 @@
 """The `eval` section of mergewright.yaml."""
 
+from dataclasses import dataclass, field
+from enum import StrEnum
+
 from mergewright import shapes
 
 STAGES = ("run", "iteration", "sweep", "scenario", "agent")
-RERUNS = ("failed-scenarios", "failed-pairs", "all")
+
+
+class Rerun(StrEnum):
+    """What is tried again after an edit."""
+
+    FAILED_SCENARIOS = "failed-scenarios"
+    FAILED_PAIRS = "failed-pairs"
+    ALL = "all"
+
+
+RERUNS = tuple(rerun.value for rerun in Rerun)
 _POSITIVE = {"type": "integer", "minimum": 1, "maximum": 999_999}
 
 SECTION = shapes.obj(
@@ -16,13 +29,15 @@ SECTION = shapes.obj(
     env=shapes.NAMES,
     hooks=shapes.obj(**{f"{when}_{stage}": shapes.ARGV for stage in STAGES for when in ("before", "after")}),
 )
-DEFAULTS = {
-    "scenarios": "eval/scenarios",
-    "trials": 3,
-    "iterations": 3,
-    "rerun": "failed-scenarios",
-    "final_pass": False,
-    "timeout": 600,
-    "env": [],
-    "hooks": {},
-}
+
+
+@dataclass(frozen=True)
+class Settings:
+    scenarios: str = "eval/scenarios"
+    trials: int = 3
+    iterations: int = 3
+    rerun: Rerun = Rerun.FAILED_SCENARIOS
+    final_pass: bool = False
+    timeout: int = 600
+    env: list[str] = field(default_factory=list)
+    hooks: dict[str, list[str]] = field(default_factory=dict)  # by event, such as `after_sweep`

@@ -2,21 +2,34 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
-from mergewright import files
+from mergewright import files, replay
 from mergewright.agents import skill_folders
 from mergewright.agents.model import Agent
 from mergewright.agents.providers import HOSTS, PROVIDERS
 from mergewright.agents.skill_folders import Content, InstalledSkills
-from mergewright.files import Json
 from mergewright.git import NO_HOOKS, Repo
 from mergewright.proof import trees
-from mergewright_eval.cast import BY_FILE
+from mergewright_eval.participants import BY_FILE
 
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+T = TypeVar("T")
 _HOST_FOLDERS = "".join(f"/{host.skills_folder}/\n" for host in HOSTS.values())
 _IDENTITY = "[user]\nname = Sample\nemail = sample@example.com\n[commit]\ngpgSign = false\n"
+
+
+@dataclass(frozen=True)
+class Start:
+    """A workspace as the tester found it."""
+
+    tree: str  # its snapshot
+    offered: list[Path]  # the skills' folders
+    added: list[Path]  # all that installing them made
 
 
 class Workspace:
@@ -28,18 +41,16 @@ class Workspace:
         self._own = Repo(self.tree, self.tree, self.tree / ".git", {"GIT_DIR": str(self.tree / ".git")})
         self._shadow = Repo(self.tree, self.tree, home / "snapshots", shadow)
 
-    def once(self, name: str, work: Callable[[], Any]) -> Any:
+    def once(self, name: str, kind: "TypeForm[T]", work: Callable[[], T]) -> T:
         """An attempt whose requests are handed over as files is replayed from the top."""
-        path = self.home / f"{name}.json"
-        if not path.exists():
-            files.save(path, {"value": work()})
-        return (files.load(path) or {})["value"]
+        return replay.once(self.home / f"{name}.json", name, kind, work)
 
     def create(self, content: Content, repository: bool = False) -> None:
         trees.remove(self.home)
         self.tree.mkdir(parents=True)
         skill_folders.write(content, self.tree)
-        for repo in (self._shadow, *([self._own] if repository else [])):
+        repos = [self._shadow, self._own] if repository else [self._shadow]
+        for repo in repos:
             repo.git("init", "--quiet", "--template=", "--initial-branch=main")
             files.write(repo.git_dir / "info/exclude", "__pycache__/\n")
         if repository:
@@ -49,18 +60,20 @@ class Workspace:
             self._own.git(*NO_HOOKS, "commit", "--quiet", "--allow-empty", "--message=Begin")
             files.write(self._own.git_dir / "info/exclude", _HOST_FOLDERS + "__pycache__/\n")
 
-    def install(self, agent: Agent, skills: Mapping[str, Content], installed: InstalledSkills) -> Json:
-        """Put skills where this agent's host looks for a project's own."""
+    def start(self, agent: Agent, skills: Mapping[str, Content], installed: InstalledSkills) -> Start:
+        """Take a snapshot, then put skills where this agent's host looks for a project's own."""
         # A request that is handed over as a file is the one that an adapter gets.
-        root = self.tree / PROVIDERS["command" if agent.provider == BY_FILE else agent.provider].skills_folder
+        provider = "command" if agent.provider == BY_FILE else agent.provider
+        root = self.tree / PROVIDERS[provider].skills_folder
+        snapshot = self.snapshot()
         before = set(root.glob("*"))
         offered = skill_folders.install(skills, root, installed)
-        added = {*offered, *root.glob("*")} - (before - {*offered})
-        return {"offered": list(map(str, offered)), "added": list(map(str, added))}
+        added = (set(root.glob("*")) - before) | set(offered)
+        return Start(snapshot, list(offered), list(added))
 
-    def uninstall(self, added: list[str]) -> None:
+    def uninstall(self, added: list[Path]) -> None:
         """Leave nothing that tells the arms apart. A skill that the tester wrote is its work, and stays."""
-        for folder in map(Path, added):
+        for folder in added:
             trees.remove(folder)
             with suppress(OSError):
                 folder.parent.rmdir()

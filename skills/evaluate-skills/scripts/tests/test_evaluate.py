@@ -259,3 +259,20 @@ def test_our_own_scenarios_load_and_set_up(tmp_path):
             space.create(scenario.files, repository=True)
             tree_commands.set_up(checks.Checks(scenario.command(scenario.setup)), space.tree)
             assert "feature" in space.history()
+
+
+def test_a_run_by_file_that_the_release_began_goes_on_and_repeats_nothing(project, tmp_path, released):
+    project.scenario("ann", checks=[["sh", "-c", f"echo >> {tmp_path}/checked"]])
+    options = ("--no-baseline", "--by-file", tmp_path / "handed")
+
+    def answer_open_request(value):
+        (folder,) = (
+            path for path in tmp_path.glob("handed/requests/*") if not (path / "answer.json").exists()
+        )
+        (folder / "answer.json").write_text(json.dumps(value))
+
+    for answer in ({"answer": "polite"}, {"point_1": {"evidence": "Seen.", "met": True}}):
+        released("evaluate-skills", "run", "--trials", 1, *options, cwd=project.path)
+        answer_open_request(answer)
+    assert project.run(*options).json["status"] == "passed"
+    assert (tmp_path / "checked").read_text() == "\n"
