@@ -5,11 +5,10 @@ import random
 
 import pytest
 
-from mergewright import diffs
+from mergewright import diffs, syntax
 from mergewright.git import Repo
 from mergewright.review import related
-from mergewright.review.related import objects as related_store
-from mergewright.review.related import syntax as related_syntax
+from mergewright.review.related import objects
 from support.repos import GitRepo
 
 PRICE = "def net_price(item):\n    return item.cost\n"
@@ -138,7 +137,7 @@ def test_odd_paths_and_contents_in_a_sha256_repository(tmp_path):
     repo = GitRepo.create(tmp_path / "repo", "--object-format=sha256")
     odd = [":a\tb\n*.py", os.fsdecode(b"caf\xe9.py"), "-é/x y.py"]
     before = {"price.py": PRICE, **dict.fromkeys(odd, USER.encode() + b"# \xff\r\n"), "empty.py": ""}
-    before |= {"binary.py": b"\0" + USER.encode(), "huge.py": USER + "x" * related_store.MAX_FILE}
+    before |= {"binary.py": b"\0" + USER.encode(), "huge.py": USER + "x" * objects.MAX_FILE}
     (repo.path / "link.py").symlink_to("net_price(1)")
     repo.commit(before)
     repo.write({"price.py": NEW_PRICE})
@@ -166,7 +165,7 @@ def test_an_incomplete_clone_is_read_as_it_is(repo, tmp_path, option):
 
 def test_a_repository_past_the_limit_keeps_the_nearest_files(repo, monkeypatch):
     before = {"z/price.py": PRICE, "z/cart.py": USER, "a/far.py": USER}
-    monkeypatch.setattr(related_store, "MAX_TEXT", len(NEW_PRICE + USER))
+    monkeypatch.setattr(objects, "MAX_TEXT", len(NEW_PRICE + USER))
     assert set(reasons(change(repo, before, {"z/price.py": NEW_PRICE}))) == {"z/cart.py"}
 
 
@@ -194,6 +193,5 @@ def test_what_a_reason_quotes_is_in_the_file(repo, seed):
         assert all(quoted in repo.read(path) for quoted in why.split("`")[1::2])
     for shared in find(repo).shared:
         assert all(
-            related_syntax.words(repo.read(path).encode()) >= {shared["name"].encode()}
-            for path in shared["users"]
+            syntax.words(repo.read(path).encode()) >= {shared["name"].encode()} for path in shared["users"]
         )

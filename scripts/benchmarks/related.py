@@ -17,30 +17,16 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from mergewright import diffs
+from mergewright import diffs, syntax
 from mergewright.diffs import FileDiff
 from mergewright.git import GitError, Repo
 from mergewright.review import kinds, related
-from mergewright.review.related import objects as related_store
-from mergewright.review.related import syntax as related_syntax
+from mergewright.review.related import objects
 
-SOURCE = (
-    ".py",
-    ".go",
-    ".rs",
-    ".js",
-    ".jsx",
-    ".ts",
-    ".tsx",
-    ".java",
-    ".kt",
-    ".rb",
-    ".php",
-    ".c",
-    ".h",
-    ".cpp",
-)
-RECENT, MAX_FILES, TOP = 1500, 20, 10
+SOURCE = re.compile(r"\.(py|go|rs|jsx?|tsx?|java|kt|rb|php|c|h|cpp)$")
+RECENT = 1500  # commits
+MAX_FILES = 20  # in one commit
+TOP = 10  # places in a ranking that count as found
 
 
 @dataclass(frozen=True)
@@ -63,7 +49,7 @@ def cases(repo: Repo, seed: int, tests: bool) -> Iterator[Case]:
             changes = diffs.between(repo, base, commit)
         except GitError:
             continue  # a mirror may leave out large files
-        edited = [diff for diff in changes if diff.status == "M" and diff.path.endswith(SOURCE)]
+        edited = [diff for diff in changes if diff.status == "M" and SOURCE.search(diff.path)]
         choices = [diff for diff in edited if tests or not kinds.is_test(diff.path)]
         if choices and len(edited) >= 2 and len(changes) <= MAX_FILES:
             hidden = chance.choice(choices)
@@ -91,7 +77,8 @@ def identifiers_of(repo: Repo, oid: str) -> set[bytes]:
 
 def searches(repo: Repo, head: str, case: Case) -> dict[str, list[str]]:
     """The baseline, with two measures of rarity. It is told the hidden file's language."""
-    language, changed = related_syntax.language(case.hidden.path), {diff.path for diff in case.shown}
+    language = syntax.language(case.hidden.path)
+    changed = {diff.path for diff in case.shown}
     lines = (
         line
         for diff in case.shown
@@ -102,8 +89,8 @@ def searches(repo: Repo, head: str, case: Case) -> dict[str, list[str]]:
     wanted = identifiers(b"\n".join(lines))
     found = {
         path: identifiers_of(repo, oid) & wanted
-        for path, oid in related_store.tree(repo, head).items()
-        if related_syntax.language(path) == language and path not in changed
+        for path, oid in objects.tree(repo, head).items()
+        if syntax.language(path) == language and path not in changed
     }
     spread = Counter(name for names in found.values() for name in names)
     rarities = {

@@ -28,30 +28,41 @@ def tree(repo: Repo, commit: str) -> dict[str, str]:
 def texts(repo: Repo, commit: str, nearness: Callable[[str], tuple[int, ...]]) -> dict[str, bytes]:
     """Text files by path. Past MAX_TEXT bytes in all, the nearest are kept."""
     oids = tree(repo, commit)
-    listing = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any", f"{commit}^{{tree}}")
-    rows = repo.git(
-        "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)", stdin=repo.git(*listing)
-    )
-    sizes = {oid: int(size) for oid, size in map(str.split, rows.decode().splitlines())}
-    chosen, room = [], MAX_TEXT
+    sizes = _sizes(repo, commit)
+    chosen = []
+    room = MAX_TEXT
     for path in sorted(oids, key=nearness, reverse=True):
-        if (size := sizes.get(oids[path])) is not None and size <= min(room, MAX_FILE):
+        size = sizes.get(oids[path])
+        if size is not None and size <= min(room, MAX_FILE):
             chosen.append(path)
             room -= size
     asked = "".join(oids[path] + "\n" for path in chosen).encode()
     stream = io.BytesIO(repo.git("cat-file", "--buffer", "--batch=%(objecttype)", stdin=asked))
-    contents = (
-        (path, stream.read(len("blob\n\n") + sizes[oids[path]])[len("blob\n") : -1]) for path in chosen
+    found = {}
+    for path in chosen:
+        stream.readline()  # "blob"
+        text = stream.read(sizes[oids[path]])
+        stream.readline()
+        if b"\0" not in text[:8000]:
+            found[path] = text.removeprefix(BOM_UTF8)
+    return found
+
+
+def _sizes(repo: Repo, commit: str) -> dict[str, int]:
+    """Of the commit's objects that this clone has."""
+    present = repo.git(
+        "rev-list", "--objects", "--no-object-names", "--missing=allow-any", f"{commit}^{{tree}}"
     )
-    return {path: text.removeprefix(BOM_UTF8) for path, text in contents if b"\0" not in text[:8000]}
+    rows = repo.text("cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)", stdin=present)
+    return {oid: int(size) for oid, size in map(str.split, rows.splitlines())}
 
 
 def history(repo: Repo, base: str) -> list[list[str]]:
     """The paths of each recent commit up to `base`, newest first."""
     commits = repo.call("rev-list", "--no-merges", f"--max-count={MAX_COMMITS}", base, "--").stdout
     # A clone without old trees ends this early, and what came before still counts.
-    listing = ("diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames")
-    rows = iter(fields(repo.call(*listing, stdin=commits, env=_OFFLINE).stdout))
+    command = ("diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames")
+    rows = iter(fields(repo.call(*command, stdin=commits, env=_OFFLINE).stdout))
     found: list[list[str]] = []
     for row in rows:
         if row.startswith(":"):
