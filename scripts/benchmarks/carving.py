@@ -15,9 +15,10 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from mergewright import diffs
+from mergewright.diffs import FileDiff
+from mergewright.files import Json
 from mergewright.git import Repo
 
 CARVE = [sys.executable, str(Path(__file__).parents[2] / "skills/carve-changesets/scripts/run.py")]
@@ -30,9 +31,7 @@ def speed(repo: Repo, args: argparse.Namespace) -> None:
     name_branches(repo, base, source)
     repo.git("checkout", "--quiet", "source")
     changed = diffs.between(repo, base, source, None)
-    groups: list[set[str]] = [set() for _ in range(args.changesets)]
-    for index, file in enumerate(changed):
-        groups[index * args.changesets // len(changed)] |= {file.old_path, file.path}
+    groups = equal_groups(changed, args.changesets)
     entries = [{"title": f"Part {n}", "paths": sorted(group)} for n, group in enumerate(groups, 1)]
     ours = write(repo, "ours.json", {"base": "base", "source": "source", "changesets": entries})
     drafting = ["plan", "--base", "base", "--source", "source", "--changesets", str(args.changesets)]
@@ -53,8 +52,17 @@ def speed(repo: Repo, args: argparse.Namespace) -> None:
     medians = {name: statistics.median(found) for name, found in times.items()}
     print(f"{args.range}: {len(changed)} files, {args.changesets} changesets, median of {args.repeats}")
     for name, seconds in medians.items():
-        ratio = f"  {medians['peer'] / seconds:.1f}x" if args.peer and name.startswith("create") else ""
-        print(f"  {name:22}{seconds:6.2f} s{ratio}")
+        row = f"  {name:22}{seconds:6.2f} s"
+        if args.peer and name.startswith("create"):
+            row += f"  {medians['peer'] / seconds:.1f}x"
+        print(row)
+
+
+def equal_groups(changed: list[FileDiff], count: int) -> list[set[str]]:
+    groups: list[set[str]] = [set() for _ in range(count)]
+    for index, file in enumerate(changed):
+        groups[index * count // len(changed)] |= {file.old_path, file.path}
+    return groups
 
 
 def peer_commands(repo: Repo, peer: Path, groups: list[set[str]]) -> list[list[str]]:
@@ -116,17 +124,18 @@ def name_branches(repo: Repo, base: str, source: str) -> None:
     repo.git("branch", "--force", "source", source)
 
 
-def sizes(result: dict[str, Any]) -> str:
+def sizes(result: Json) -> str:
     return ", ".join(str(changeset["lines"]) for changeset in result["changesets"])
 
 
-def carve(repo: Repo, *words: str) -> dict[str, Any]:
+def carve(repo: Repo, *words: str) -> Json:
     done = subprocess.run([*CARVE, *words, "--json"], cwd=repo.root, capture_output=True, check=False)
     return dict(json.loads(done.stdout))
 
 
 def write(repo: Repo, name: str, value: object) -> str:
-    (path := repo.root.parent / name).write_text(json.dumps(value))
+    path = repo.root.parent / name
+    path.write_text(json.dumps(value))
     return str(path)
 
 

@@ -12,15 +12,14 @@ from mergewright.steps.model import Outcome
 from mergewright.steps.run import Run
 from mergewright.steps.workflow import Workflow
 from mergewright_carve import settings
-from mergewright_carve.request import options, order
+from mergewright_carve.request import options, start
 
 SECTIONS = {"carve": settings.SECTION}
 
 
 def build(app: App) -> None:
-    verbs.add(
-        app, Workflow("carve", order.GRANTS, order.add_arguments, order.prepare, _body), with_status=False
-    )
+    workflow = Workflow("carve", start.GRANTS, start.add_arguments, start.prepare, _body, _migrate)
+    verbs.add(app, workflow, with_status=False)
     _add_plan_commands(app)
     _add_chain_commands(app)
 
@@ -78,3 +77,9 @@ def _body(run: Run, request: Json) -> Outcome:
     from mergewright_carve import workflow
 
     return workflow.body(run, request)
+
+
+def _migrate(run: Run, journal: Json) -> None:
+    from mergewright_carve import workflow
+
+    workflow.migrate(run, journal)

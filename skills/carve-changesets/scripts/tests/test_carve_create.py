@@ -170,9 +170,8 @@ def test_settings_a_subfolder_a_detached_head_and_a_dirty_tree_have_no_effect(re
     settings = (
         "diff.noprefix=1 color.ui=always diff.external=false diff.relative=1 diff.context=9 core.ignoreCase=1"
     )
-    for (
-        setting
-    ) in f"{settings} log.showSignature=1 diff.interHunkContext=9 core.autocrlf=1 log.date=short".split():
+    settings += " log.showSignature=1 diff.interHunkContext=9 core.autocrlf=1 log.date=short"
+    for setting in settings.split():
         repo.git("config", *setting.split("="))
     repo.git("checkout", "--quiet", "--detach", "main")
     repo.write({"sub/f": "dirty\n", "staged": "x\n"})

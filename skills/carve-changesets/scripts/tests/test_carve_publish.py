@@ -4,6 +4,7 @@ import pytest
 
 from fakes.github.fixtures import *  # noqa: F403
 from fakes.github.issues import Issue
+from mergewright.github import gh
 from support.carving import SKILL, branches, carve, commit_on, create, steps
 from support.commands import spawn
 from support.repos import GitRepo
@@ -28,10 +29,11 @@ def shown(origin):
     return [(pull.state, pull.baseRefName) for pull in origin.pulls.values()]
 
 
-def test_publishing_opens_a_stack_once(chain, origin, hub, real_gh):
+def test_publishing_opens_a_stack_once(chain, origin, hub, real_gh, monkeypatch):
     assert spawn(SKILL, *PUBLISH, cwd=chain.path).code == 0
     assert shown(origin) == [("OPEN", "main"), ("OPEN", "feature-1"), ("OPEN", "feature-2")]
     assert all(f"#{number}" in pull.body for pull in origin.pulls.values() for number in (1, 2, 3))
+    monkeypatch.setattr(gh, "send", hub.send)  # Once through the slow gh is enough.
     origin.pulls[2].body = f"A person's note.\n\n{origin.pulls[2].body}"
     writes = list(hub.writes)
     assert (carve(chain, "publish", "--no-checks").code, hub.writes) == (0, writes)

@@ -88,9 +88,11 @@ def _body(run: Run, data: Json) -> Outcome:
 
 
 def _migrate(run: Run, journal: Json) -> None:
+    from mergewright_carve import workflow as carving
     from mergewright_ticket import upgrade
 
     upgrade.from_format_1(run, journal)
+    carving.migrate(run, journal)
 
 
 WORKFLOW = Workflow("ticket", order.GRANTS, _add_arguments, _prepare, _body, _migrate)

@@ -9,64 +9,19 @@ from mergewright import commits
 from mergewright.commits import Commit
 from mergewright.errors import Usage
 from mergewright.git import Repo
+from mergewright_carve.chain.stamps import Stamp
 
-_DEEPEST = 200  # fixes on one changeset
-_OURS = re.compile(r"^Changeset(?:-\w+)?: .*\n?", re.MULTILINE)
-_STAMP = re.compile(
-    r"^Changeset: (\d+)/(\d+) v1 (\w+)\nChangeset-Source: (\S+) ([0-9a-f]+) ([0-9a-f]+)\n"
-    r"Changeset-Base: (.+)\n"
-    r"Changeset-Seal: ([0-9a-f]+) ([0-9a-f]+)\n(?:Changeset-Landed: (\d+)\n)?((?:Changeset-Edited: .*\n)*)",
-    re.MULTILINE,
-)
-
-
-@dataclass(frozen=True)
-class Stamp:
-    """The trailers of a changeset's own commit."""
-
-    number: int
-    total: int
-    carving: str  # the same for all changesets of one plan and source
-    source: str
-    source_commit: str
-    source_tree: str
-    base: str
-    before: str  # the seal: the trees below and after this commit when the chain was last proven
-    after: str
-    landed: int = 0  # changesets already in the base
-    edited: tuple[str, ...] = ()  # paths that were amended or had conflicts
-
-    @classmethod
-    def read(cls, message: str) -> "Stamp | None":
-        found = _STAMP.search(message.rstrip().rpartition("\n\n")[2] + "\n")
-        if not found:
-            return None
-        edited = tuple(row.partition(" ")[2] for row in found[11].split("\n")[:-1])
-        carving, source, commit, tree, base, before, after = found.groups()[2:9]
-        numbers = int(found[1]), int(found[2])
-        return cls(*numbers, carving, source, commit, tree, base, before, after, int(found[10] or 0), edited)
-
-    def on(self, message: str) -> str:
-        """A message that ends in trailers, with these in place of ours."""
-        body, _, trailers = message.rpartition("\n\n")
-        rows = [
-            *_OURS.sub("", trailers).split("\n"),
-            f"Changeset: {self.number}/{self.total} v1 {self.carving}",
-            f"Changeset-Source: {self.source} {self.source_commit} {self.source_tree}",
-            f"Changeset-Base: {self.base}",
-            f"Changeset-Seal: {self.before} {self.after}",
-            f"Changeset-Landed: {self.landed}" if self.landed else "",
-            *(f"Changeset-Edited: {path}" for path in self.edited),
-        ]
-        return f"{body}\n\n" + "".join(f"{row}\n" for row in rows if row)
+_MOST_FIXES = 200  # on one changeset
 
 
 @dataclass(frozen=True)
 class Layer:
+    """One changeset's branch."""
+
     branch: str
     local: bool  # or only the remote's copy
     stamp: Stamp
-    own: Commit
+    own: Commit  # the one that carries the stamp
     fixes: tuple[Commit, ...]  # the commits after its own, oldest first
 
     @property
@@ -87,8 +42,13 @@ class Layer:
         return self.tip.tree == self.stamp.before
 
     @property
+    def amended(self) -> bool:
+        return self.own.tree != self.stamp.after
+
+    @property
     def description(self) -> str:
-        return self.own.message.rstrip().rpartition("\n\n")[0].partition("\n\n")[2]
+        without_trailers = self.own.message.rstrip().rpartition("\n\n")[0]
+        return without_trailers.partition("\n\n")[2]
 
 
 @dataclass(frozen=True)
@@ -111,6 +71,9 @@ class Chain:
     def trunk(self) -> str:
         return trunk_of(self.stamp.base, self.remote)
 
+    def branch(self, number: int) -> str:
+        return f"{self.source}-{number}"
+
     def base_tips(self) -> list[str]:
         names = (self.stamp.base, f"refs/remotes/{self.remote}/{self.trunk}")
         found = (self.repo.tip(self.trunk), *map(self.repo.resolve, names))
@@ -120,13 +83,12 @@ class Chain:
         """Is it in the base, here or on the remote as last fetched?"""
         names = (f"refs/heads/{self.trunk}", f"refs/remotes/{self.remote}/{self.trunk}")
         # One process answers for the usual bases.
-        if set(names) & set(
-            self.repo.text("for-each-ref", "--format=%(refname)", f"--contains={commit}", *names).split()
-        ):
+        containing = self.repo.text("for-each-ref", "--format=%(refname)", f"--contains={commit}", *names)
+        if set(names).intersection(containing.split()):
             return True
         return any(self.repo.is_ancestor(commit, tip) for tip in self.base_tips())
 
-    def again(self) -> "Chain":
+    def reloaded(self) -> "Chain":
         return load(self.repo, self.source, self.remote)
 
 
@@ -136,7 +98,7 @@ def trunk_of(base: str, remote: str) -> str:
 
 
 def identities(found: Iterable[Commit]) -> set[tuple[str, str]]:
-    """What a rebase leaves the same."""
+    """Each commit's author and subject, which a rebase leaves the same."""
     return {(commit.author, commit.subject) for commit in found}
 
 
@@ -149,20 +111,19 @@ def layer_at(repo: Repo, source: str, branch: str, tip: str) -> Layer | None:
     """The nearest changeset of this source below `tip`, with the commits after it."""
     walked: list[Commit] = []
     found = None
-    for commit in islice(_line(repo, tip), _DEEPEST + 1):
+    for commit in islice(_first_parents(repo, tip), _MOST_FIXES + 1):
         # A stamp that is off its seal may be on a fix, copied by `git commit -C`: look for the original.
         if found and found.own is walked[-1] and commit.tree == found.stamp.before:
             break
         if stamp := Stamp.read(commit.message):
-            same = not found or (stamp.carving, stamp.number) == (found.stamp.carving, found.number)
-            if stamp.source != source or not same:
+            if stamp.source != source or (found and not stamp.same_changeset(found.stamp)):
                 break
             found = Layer(branch, True, stamp, commit, tuple(reversed(walked)))
         walked.append(commit)
     return found
 
 
-def _line(repo: Repo, tip: str) -> Iterator[Commit]:
+def _first_parents(repo: Repo, tip: str) -> Iterator[Commit]:
     """A commit and its first parents, short of the root and of what a shallow clone lacks."""
     shallow = (repo.git_dir / "shallow").exists()
     while (commit := commits.read(repo, tip)).parents:
@@ -174,19 +135,20 @@ def _line(repo: Repo, tip: str) -> Iterator[Commit]:
 
 def read(repo: Repo, source: str, remote: str = "origin") -> Chain:
     """The chain of a source, which may have no layers."""
-    local, theirs = _branches(repo, source, "refs/heads/"), dict[str, str]()
-    layers = [layer for name, tip in local.items() if (layer := _numbered(repo, source, name, tip))]
+    local = _branches(repo, source, "refs/heads/")
+    layers = _layers(repo, source, local)
     if not layers or len(layers) < layers[0].stamp.total:
-        theirs = _branches(repo, source, f"refs/remotes/{remote}/")
-    carvings = {layer.stamp.carving for layer in layers}
-    for name in theirs.keys() - local.keys():
-        layer = _numbered(repo, source, name, theirs[name])
-        if layer and (not carvings or layer.stamp.carving in carvings):
-            layers.append(replace(layer, local=False))
+        carvings = {layer.stamp.carving for layer in layers}
+        pushed = _branches(repo, source, f"refs/remotes/{remote}/")
+        only_pushed = {name: tip for name, tip in pushed.items() if name not in local}
+        for layer in _layers(repo, source, only_pushed):
+            if not carvings or layer.stamp.carving in carvings:
+                layers.append(replace(layer, local=False))
     landed = max((layer.stamp.landed for layer in layers), default=0)
     layers = sorted((layer for layer in layers if layer.number > landed), key=lambda layer: layer.number)
     used = {layer.branch for layer in layers}
-    return Chain(repo, source, remote, layers, {name: tip for name, tip in local.items() if name not in used})
+    others = {name: tip for name, tip in local.items() if name not in used}
+    return Chain(repo, source, remote, layers, others)
 
 
 def load(repo: Repo, source: str, remote: str = "origin") -> Chain:
@@ -202,7 +164,9 @@ def current_source(repo: Repo, remote: str) -> str:
     if not here:
         raise Usage("HEAD is detached. Name the branch with --source.")
     stem = here.rpartition("-")[0]
-    return stem if stem and here in [layer.branch for layer in read(repo, stem, remote).layers] else here
+    if stem and any(layer.branch == here for layer in read(repo, stem, remote).layers):
+        return stem
+    return here
 
 
 def only_source(repo: Repo, remote: str) -> str:
@@ -210,21 +174,23 @@ def only_source(repo: Repo, remote: str) -> str:
     listed = repo.text(
         "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", f"refs/remotes/{remote}"
     )
-    rows = re.findall(rf"(?m)^(\w+) refs/(?:heads|remotes/{re.escape(remote)})/((.+)-\d{{1,3}})$", listed)
-    here = repo.branch() or ""
-    near = [row for row in rows if here in row[1:]]
-    for these in (near, rows):
-        sources = sorted({source for tip, name, source in these if _numbered(repo, source, name, tip)})
+    numbered = rf"(?m)^(\w+) refs/(?:heads|remotes/{re.escape(remote)})/((.+)-\d{{1,3}})$"
+    everywhere: list[tuple[str, str, str]] = re.findall(numbered, listed)
+    here = repo.branch()
+    nearby = [(tip, name, source) for tip, name, source in everywhere if here in (name, source)]
+    for branches in (nearby, everywhere):
+        sources = sorted({source for tip, name, source in branches if _layers(repo, source, {name: tip})})
         if len(sources) > 1:
             raise Usage(f"Name the chain with --source: {', '.join(sources)}")
         if sources:
-            return str(sources[0])
+            return sources[0]
     return current_source(repo, remote)
 
 
-def _numbered(repo: Repo, source: str, branch: str, tip: str) -> Layer | None:
-    layer = layer_at(repo, source, branch, tip)
-    return layer if layer and branch == f"{source}-{layer.number}" else None
+def _layers(repo: Repo, source: str, tips: dict[str, str]) -> list[Layer]:
+    """Those of the branches that hold the changeset that they are named for."""
+    found = (layer_at(repo, source, branch, tip) for branch, tip in tips.items())
+    return [layer for layer in found if layer and layer.branch == f"{source}-{layer.number}"]
 
 
 def _branches(repo: Repo, source: str, prefix: str) -> dict[str, str]:

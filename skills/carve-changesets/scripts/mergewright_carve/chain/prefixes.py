@@ -3,10 +3,9 @@
 import difflib
 import shlex
 
-from mergewright import commits, files, merges, process
+from mergewright import commits, files, merges, process, rules
 from mergewright.checks import Checks
 from mergewright.errors import Blocked
-from mergewright.files import Json
 from mergewright.git import Repo
 from mergewright.proof import running, tree_commands, trees, wording
 from mergewright.text import clip, digest, fence, plain, tail
@@ -31,13 +30,15 @@ def difference(chain: Chain, wanted: Checks, command: list[str]) -> str | None:
         raise Blocked(
             f"Comparing needs the source, {chain.stamp.source_commit}, which this clone lacks. Fetch it."
         )
-    sides = {"source": _source_on_base(chain), "end": end}
-    outputs = [_output(repo, wanted, command, *side).split("\n") for side in sides.items()]
-    diff = "\n".join(
-        difflib.unified_diff(outputs[0], outputs[1], chain.source, "the chain's end", lineterm="")
+    expected = _remembered_output(repo, wanted, command, "source", _source_on_base(chain))
+    actual = _remembered_output(repo, wanted, command, "end", end)
+    if actual == expected:
+        return None
+    rows = difflib.unified_diff(
+        expected.split("\n"), actual.split("\n"), chain.source, "the chain's end", lineterm=""
     )
-    shown = fence(clip(plain(diff), 3000), "diff")
-    return f"The output of `{shlex.join(command)}` differs:\n{shown}" if diff else None
+    shown = fence(clip(plain("\n".join(rows)), 3000), "diff")
+    return f"The output of `{shlex.join(command)}` differs:\n{shown}"
 
 
 def _source_on_base(chain: Chain) -> str:
@@ -45,33 +46,32 @@ def _source_on_base(chain: Chain) -> str:
     repo, source = chain.repo, chain.stamp.source_commit
     for tip in chain.base_tips():
         taken = repo.merge_base(tip, chain.layers[-1].tip.oid)
-        if (fork := repo.merge_base(taken, source)) != taken:
-            merge = merges.apply(repo, repo.tree(fork), repo.tree(taken), repo.tree(source))
-            source = source if merge.conflicts else commits.scratch(repo, merge.tree, source, taken)
+        fork = repo.merge_base(taken, source)
+        if fork == taken:
+            continue
+        merge = merges.apply(repo, repo.tree(fork), repo.tree(taken), repo.tree(source))
+        if not merge.conflicts:
+            source = commits.scratch(repo, merge.tree, source, taken)
     return source
 
 
-def _output(repo: Repo, wanted: Checks, command: list[str], side: str, commit: str) -> str:
+def _remembered_output(repo: Repo, wanted: Checks, command: list[str], side: str, commit: str) -> str:
     # Kept for each side, so that the command really runs twice even where the trees are equal.
-    path = (
-        repo.state
-        / "carve"
-        / "outputs"
-        / f"{digest([side, repo.tree(commit), command, wanted.setup], 24)}.json"
-    )
-    kept: Json | None = files.load(path)
-    if not kept:
-        with trees.temporary(repo, commit) as tree:
-            tree_commands.set_up(wanted, tree)
-            done = process.run(
-                command,
-                cwd=tree,
-                env=tree_commands.tree_environment(tree, wanted.env),
-                timeout=wanted.timeout,
-            )
-        if not done.ok:
-            cause = fence(tail(plain(done.err or done.out), 3000))
-            raise Blocked(f"`{shlex.join(command)}` failed at the {side}:\n{cause}")
-        kept = {"output": done.out.replace(str(tree), ".")}
-        files.save(path, kept)
-    return str(kept["output"])
+    key = digest([rules.CHECKS, side, repo.tree(commit), command, wanted.setup], 24)
+    path = repo.state / "carve" / "outputs" / f"{key}.json"
+    if kept := files.load(path):
+        return str(kept["output"])
+    output = _output(repo, wanted, command, side, commit)
+    files.save(path, {"output": output})
+    return output
+
+
+def _output(repo: Repo, wanted: Checks, command: list[str], side: str, commit: str) -> str:
+    with trees.temporary(repo, commit) as tree:
+        tree_commands.set_up(wanted, tree)
+        environment = tree_commands.tree_environment(tree, wanted.env)
+        done = process.run(command, cwd=tree, env=environment, timeout=wanted.timeout)
+    if not done.ok:
+        cause = fence(tail(plain(done.err or done.out), 3000))
+        raise Blocked(f"`{shlex.join(command)}` failed at the {side}:\n{cause}")
+    return done.out.replace(str(tree), ".")

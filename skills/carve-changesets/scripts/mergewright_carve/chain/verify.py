@@ -113,7 +113,7 @@ def source_moved(chain: Chain) -> bool:
 def _missing_changesets(chain: Chain, landed: int) -> Iterator[str]:
     present = {layer.number for layer in chain.layers}
     for number in range(landed + 1, chain.stamp.total + 1):
-        name = f"{chain.source}-{number}"
+        name = chain.branch(number)
         if name in chain.others:
             yield f"{name} does not hold changeset {number}; to reorder, edit the plan and run `create`"
         elif number not in present:

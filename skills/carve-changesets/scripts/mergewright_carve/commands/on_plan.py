@@ -10,69 +10,84 @@ from mergewright.git import Repo
 from mergewright.grants import Grants
 from mergewright.text import count
 from mergewright_carve import settings
-from mergewright_carve.chain import chains as chain
-from mergewright_carve.chain import verify
+from mergewright_carve.chain import chains, verify
 from mergewright_carve.chain.verify import Verified
-from mergewright_carve.plan import claims, listing, plans
-from mergewright_carve.plan.inventory import Branch, tip_of
+from mergewright_carve.plan import changesets, claims, listing, plans
+from mergewright_carve.plan.branch import Branch
 
 
 def inventory(args: argparse.Namespace) -> Output:
-    rows = listing.rows(_branch(args, Repo.find()).files())
-    return Output(listing.text(rows), {"files": rows})
+    changed = _branch(args, Repo.find()).files()
+    return Output(listing.text(changed), {"files": listing.json(changed)})
 
 
 def plan(args: argparse.Namespace) -> Output:
     from mergewright_carve.plan.draft.cutting import draft
 
     branch = _branch(args, Repo.find().scratch())  # so that `.git` may be read-only
-    found, folder = branch.files(), plans.folder(branch.repo, branch.source)
-    changesets = draft(
-        branch, found, args.max_lines or settings.max_lines(Config(branch.repo)), args.changesets
-    )
-    path = plans.save(args.out.absolute() if args.out else folder / "plan.json", plans.of(branch, changesets))
-    listed = files.write(folder / "inventory.txt", listing.text(listing.rows(found)) + "\n")
-    lines = [plans.table(plans.summaries(changesets))]
-    if len(changesets) < (args.changesets or 0):
+    changed = branch.files()
+    max_lines = args.max_lines or settings.max_lines(Config(branch.repo))
+    drafted = draft(branch, changed, max_lines, args.changesets)
+
+    folder = plans.folder(branch.repo, branch.source)
+    path = args.out.absolute() if args.out else folder / "plan.json"
+    plans.save(path, changesets.as_plan(branch, drafted))
+    listed = files.write(folder / "inventory.txt", listing.text(changed) + "\n")
+
+    summaries = changesets.summaries(drafted)
+    lines = [changesets.table(summaries)]
+    if len(drafted) < (args.changesets or 0):
         lines.append(
-            f"The changes hold together in {count(len(changesets), 'group')}; use `lines` to cut finer."
+            f"The changes hold together in {count(len(drafted), 'group')}; use `lines` to cut finer."
         )
     lines += [f"Plan: {path}", f"Hunk ids: {listed}"]
-    summaries = [asdict(summary) for summary in plans.summaries(changesets)]
-    return Output("\n".join(lines), {"plan": str(path), "inventory": str(listed), "changesets": summaries})
+    data = {"plan": str(path), "inventory": str(listed), "changesets": list(map(asdict, summaries))}
+    return Output("\n".join(lines), data)
 
 
 def repair(args: argparse.Namespace) -> Output:
     from mergewright_carve.plan.repair import Repair
 
-    repo, given = Repo.find(), plans.read(args.plan)
-    branch, config = Branch.find(repo, given["base"], given["source"]), Config(repo)
+    repo = Repo.find()
+    given = plans.read(args.plan)
+    branch = Branch.find(repo, given.base, given.source)
+    config = Config(repo)
     Grants(frozenset(["run-code"]), config).require("run-code", "run the project's checks on each changeset")
-    work = Repair(branch, branch.files(), checks.configured(config, tip_of(repo, branch.base), args))
-    changesets = work.green(claims.resolve(given, work.files))
-    path = args.plan.absolute()
+    work = Repair(branch, branch.files(), checks.configured(config, branch.base_tip, args))
+    green = work.green(claims.resolve(given, work.files))
+
     if work.notes:
-        path = plans.save(plans.folder(repo, branch.source) / "repaired.json", plans.of(branch, changesets))
-    summaries = [asdict(summary) for summary in plans.summaries(changesets)]
-    data = {"plan": str(path), "repaired": bool(work.notes), "moves": work.notes, "changesets": summaries}
-    ending = f"Every prefix of {'the repaired plan passes' if work.notes else 'this plan passes'}: {path}"
-    ending = ending if work.checks.commands else "No checks were run, as you asked."
-    return Output(
-        "\n".join([*work.notes, plans.table(plans.summaries(changesets)), ending]),
-        data | {"runs": work.runs, "flaky": work.flaky},
-    )
+        path = plans.folder(repo, branch.source) / "repaired.json"
+        plans.save(path, changesets.as_plan(branch, green))
+        ending = f"Every prefix of the repaired plan passes: {path}"
+    else:
+        path = args.plan.absolute()
+        ending = f"Every prefix of this plan passes: {path}"
+    if not work.checks.commands:
+        ending = "No checks were run, as you asked."
+    summaries = changesets.summaries(green)
+    data = {
+        "plan": str(path),
+        "repaired": bool(work.notes),
+        "moves": work.notes,
+        "changesets": list(map(asdict, summaries)),
+        "runs": work.runs,
+        "flaky": work.flaky,
+    }
+    return Output("\n".join([*work.notes, changesets.table(summaries), ending]), data)
 
 
 def create(args: argparse.Namespace) -> Output:
     from mergewright_carve.chain.create import create
 
-    made = create(Repo.find(), plans.opened(args.plan), args.remote, args.discard_fixes)
-    verify.refuse(made, verify.problems(made))
-    lines = [f"{layer.branch}  {layer.tip.oid[:8]}  {layer.own.subject}" for layer in made.layers]
-    return Output("\n".join([*lines, Verified.of(made).claim()]), Verified.of(made).json())
+    chain = create(Repo.find(), plans.read_unchecked(args.plan), args.remote, args.discard_fixes)
+    verify.refuse(chain, verify.problems(chain))
+    verified = Verified.of(chain)
+    lines = [f"{layer.branch}  {layer.tip.oid[:8]}  {layer.own.subject}" for layer in chain.layers]
+    return Output("\n".join([*lines, verified.claim()]), verified.json())
 
 
 def _branch(args: argparse.Namespace, repo: Repo) -> Branch:
-    return Branch.find(
-        repo, args.base or repo.default_branch(), args.source or chain.current_source(repo, "origin")
-    )
+    base = args.base or repo.default_branch()
+    source = args.source or chains.current_source(repo, "origin")
+    return Branch.find(repo, base, source)

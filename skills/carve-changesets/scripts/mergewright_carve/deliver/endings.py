@@ -1,17 +1,16 @@
 """How a carve ends, short of `Blocked`, and what each ending prints."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from mergewright import codec
 from mergewright.files import Json
 from mergewright.review import report
-from mergewright.review.finding import Finding
+from mergewright.review.finding import Finding, published
+from mergewright.review.result import Review
 from mergewright.steps.model import Outcome
 from mergewright.text import one_line
 from mergewright_carve.chain.verify import Verified
-from mergewright_carve.plan import plans
-from mergewright_carve.plan.plans import Summary
+from mergewright_carve.plan.changesets import Summary, table
 
 
 @dataclass(frozen=True)
@@ -19,13 +18,26 @@ class Reviews:
     """What the changesets' reviews leave for the user to know."""
 
     attested: bool  # some reviewer was a subagent of the host's
-    deferred: list[Json]
+    deferred: list[Finding]
+
+    @classmethod
+    def of(cls, reviews: list[Review]) -> "Reviews":
+        # Each review numbers its findings from the start, so the head tells them apart.
+        deferred = [
+            replace(finding, id=f"{review.head[:8]} {finding.id}")
+            for review in reviews
+            for finding in review.deferred
+        ]
+        return cls(any(review.attested for review in reviews), deferred)
+
+    def json(self) -> Json:
+        return {"attested": self.attested, "deferred": published(self.deferred)}
 
     def notes(self) -> list[str]:
         notes = []
         if self.attested:
             notes.append("The reviewers were the host's subagents, so their independence is only attested.")
-        return [*notes, *report.listing(list(map(Finding.read, self.deferred)))]
+        return [*notes, *report.listing(self.deferred)]
 
 
 @dataclass(frozen=True)
@@ -36,11 +48,11 @@ class PlanReady:
 
     def outcome(self) -> Outcome:
         lines = [
-            plans.table(self.changesets),
+            table(self.changesets),
             _checks_note(self.checked),
             f"To build it, start again with --plan {self.plan}",
         ]
-        data = {"plan": str(self.plan), "changesets": codec.encode(self.changesets)}
+        data = {"plan": str(self.plan), "changesets": list(map(asdict, self.changesets))}
         return Outcome("plan_ready", "\n".join(lines), data)
 
 
@@ -53,7 +65,8 @@ class ChainReady:
 
     def outcome(self) -> Outcome:
         lines = [self.drawing, self.chain.claim(), _checks_note(self.checked), *self.reviews.notes()]
-        data = self.chain.json() | codec.encode(self.reviews) | {"prs": [], "urls": [], "merged": None}
+        unpublished: Json = {"prs": [], "urls": [], "merged": None}
+        data = self.chain.json() | self.reviews.json() | unpublished
         return Outcome("chain_ready", "\n".join(lines), data)
 
 
@@ -90,7 +103,7 @@ class Delivered:
 
     def outcome(self) -> Outcome:
         lines = [pull.describe() for pull in self.pulls]
-        data: Json = codec.encode(self.reviews)
+        data = self.reviews.json()
         if self.remaining:
             status = "prs_open"
             lines.append(self.remaining.claim())

@@ -19,7 +19,8 @@ from mergewright_carve.review.restack import restack
 
 def trunk_tip(repo: Repo, remote: str, trunk: str) -> str:
     """Fetch the base. Its remote-tracking branch moves, so that the chain verifies offline."""
-    live, tracking = remotes.tips(repo, remote, trunk).get(trunk), f"refs/remotes/{remote}/{trunk}"
+    live = remotes.tips(repo, remote, trunk).get(trunk)
+    tracking = f"refs/remotes/{remote}/{trunk}"
     if not live:
         raise Blocked(f"The base, {trunk}, is not a branch of {remote}. Carve against one that is.")
     if live == repo.resolve(tracking):
@@ -45,12 +46,16 @@ def catch_up(chain: Chain, stack: Stack, found: dict[int, Pull], resolve: Resolv
     count = landed(chain, found)
     if count == chain.landed:
         return chain
-    repo, base, last = chain.repo, trunk_tip(chain.repo, chain.remote, chain.trunk), found[count]
+    repo = chain.repo
+    base = trunk_tip(repo, chain.remote, chain.trunk)
+    last = found[count]
     pulls.fetch(repo, stack.project, last)
     _require_merge_in(repo, last, base)
-    for layer in (layer for layer in chain.layers if layer.number <= count):
-        tip, pull = layer.tip.oid, found.get(layer.number, last)
-        if not (repo.is_ancestor(tip, last.head) or _held(chain, stack, pull, layer.branch, tip)):
+    merged_layers = [layer for layer in chain.layers if layer.number <= count]
+    for layer in merged_layers:
+        tip = layer.tip.oid
+        pull = found.get(layer.number, last)
+        if not (repo.is_ancestor(tip, last.head) or _delivered_all(chain, stack, pull, layer.branch, tip)):
             raise Blocked(
                 f"{layer.branch} was merged without work that is only here ({tip[:12]}). Rename the branch "
                 "to go on, and then cherry-pick that work onto the next changeset."
@@ -60,13 +65,15 @@ def catch_up(chain: Chain, stack: Stack, found: dict[int, Pull], resolve: Resolv
 
 def require_delivered(chain: Chain, stack: Stack, trunk: str, found: dict[int, Pull]) -> None:
     """With no branch left, "merged" is only GitHub's word: the base must bear it out."""
-    repo, base = chain.repo, trunk_tip(chain.repo, chain.remote, trunk)
+    repo = chain.repo
+    base = trunk_tip(repo, chain.remote, trunk)
     merged = [pull for pull in found.values() if pull.is_merged]
-    direct = [_require_merge_in(repo, pull, base) for pull in merged if pull.base == trunk]
-    for pull in (pull for pull in merged if pull.base != trunk):
+    merge_commits = [_require_merge_in(repo, pull, base) for pull in merged if pull.base == trunk]
+    elsewhere = [pull for pull in merged if pull.base != trunk]
+    for pull in elsewhere:
         pulls.fetch(repo, stack.project, pull)
         # It may have ridden in with the pull request below it.
-        if not any(merges.contains(repo, commit, pull.head) for commit in direct):
+        if not any(merges.contains(repo, commit, pull.head) for commit in merge_commits):
             raise Blocked(
                 f"#{pull.number} was merged into {pull.base}, not {trunk}, so it is not delivered. If that "
                 f"is the base, name it with --base. Otherwise carve {pull.head[:12]} under a new branch name."
@@ -91,22 +98,28 @@ def remove_landed(chain: Chain, stack: Stack, found: dict[int, Pull], grants: Gr
             say(f"Keeping {branch} on {chain.remote}: it has new commits, or a pull request targets it.")
         elif grants.has("push"):
             remotes.push(repo, chain.remote, [Update(branch, None, tip)])
-    in_use = worktrees.checkouts(repo)
-    local = {branch: own for branch in merged if branch not in in_use and (own := repo.tip(branch))}
-    spent = {branch: tip for branch, tip in local.items() if _held(chain, stack, merged[branch], branch, tip)}
-    refs.move(
-        repo, chain.source, "land", {branch: (tip, None) for branch, tip in spent.items()}, undoable=False
-    )
-    stale = []
-    for branch in merged:
-        stale += [f"refs/remotes/{chain.remote}/{branch}"] * (branch not in live)
-        stale += [refs.TAKEN + branch] * (branch in spent)
+    removed = _remove_local_branches(chain, stack, merged)
+    stale = [f"refs/remotes/{chain.remote}/{branch}" for branch in merged if branch not in live]
+    stale += [refs.TAKEN + branch for branch in removed]
     repo.git("update-ref", "--stdin", stdin=os.fsencode("".join(f"delete {ref}\n" for ref in stale)))
 
 
-def _held(chain: Chain, stack: Stack, pull: Pull, branch: str, tip: str) -> bool:
+def _remove_local_branches(chain: Chain, stack: Stack, merged: dict[str, Pull]) -> list[str]:
+    """One that is checked out, or that holds more than was merged, stays."""
+    in_use = worktrees.checkouts(chain.repo)
+    moves = {}
+    for branch, pull in merged.items():
+        tip = chain.repo.tip(branch)
+        if tip and branch not in in_use and _delivered_all(chain, stack, pull, branch, tip):
+            moves[branch] = refs.Move(tip, None)
+    refs.move(chain.repo, chain.source, "land", moves, undoable=False)
+    return list(moves)
+
+
+def _delivered_all(chain: Chain, stack: Stack, pull: Pull, branch: str, tip: str) -> bool:
     """Did this merged pull request deliver all that a local branch holds?"""
-    repo, merged = chain.repo, pull.merge_commit or pull.head
+    repo = chain.repo
+    merged = pull.merge_commit or pull.head
     pulls.fetch(repo, stack.project, pull)
     if repo.is_ancestor(tip, pull.head):
         return True

@@ -11,7 +11,7 @@ from mergewright_carve.chain import refs
 from mergewright_carve.chain.chains import Chain, Layer
 from mergewright_carve.deliver import landing, theirs
 from mergewright_carve.deliver import stack as stacks
-from mergewright_carve.deliver.stack import Stack
+from mergewright_carve.deliver.stack import Mark, Stack
 from mergewright_carve.review.conflicts import Resolver
 
 
@@ -24,7 +24,8 @@ def publish(
     closes: str = "",
 ) -> dict[int, Pull]:
     """The pull request of each changeset. `prove` gives a chain that verifies, or raises."""
-    found, total = stack.pulls(stacks.mark_of(chain.layers[0])), chain.stamp.total
+    found = stack.pulls(Mark.of(chain))
+    total = chain.stamp.total
     chain = landing.catch_up(chain, stack, found, resolve)
     if landing.landed(chain, found) < total:
         _require_base(chain)
@@ -38,17 +39,17 @@ def publish(
 
 def _require_base(chain: Chain) -> None:
     """The first pull request must show its own changeset, and nothing else."""
-    repo, base, bottom = chain.repo, landing.trunk_tip(chain.repo, chain.remote, chain.trunk), chain.layers[0]
+    repo = chain.repo
+    base = landing.trunk_tip(repo, chain.remote, chain.trunk)
+    bottom = chain.layers[0]
     if bottom.number == chain.landed + 1 and not repo.is_ancestor(bottom.parent, base):
         raise Blocked(
             f"The chain starts at {bottom.parent[:12]}, which {chain.remote}/{chain.trunk} lacks. Push it."
         )
     source = chain.stamp.source_commit
-    if (
-        not chain.landed
-        and repo.resolve(source)
-        and not repo.is_ancestor(repo.merge_base(base, source), bottom.parent)
-    ):
+    if chain.landed or not repo.resolve(source):
+        return
+    if not repo.is_ancestor(repo.merge_base(base, source), bottom.parent):
         raise Blocked(
             f"The chain repeats commits that {chain.trunk} on {chain.remote} already has. "
             f"Carve it again with the base {chain.remote}/{chain.trunk}."
@@ -57,12 +58,10 @@ def _require_base(chain: Chain) -> None:
 
 def _require_same_order(chain: Chain, found: dict[int, Pull]) -> None:
     """A pull request keeps its branch, so a reorder would put its reviews on other code."""
-    places = {layer.own.subject: layer.number for layer in chain.layers}
     subjects = {layer.number: layer.own.subject for layer in chain.layers}
     for number, pull in found.items():
-        earlier = stacks.mark(pull) not in (None, stacks.mark_of(chain.layers[0]))
-        moved = pull.title in places and pull.title != subjects.get(number)
-        if earlier and (moved or number > chain.stamp.total):
+        moved = pull.title in subjects.values() and pull.title != subjects.get(number)
+        if Mark.of(chain).replaces(pull) and (moved or number > chain.stamp.total):
             raise Blocked(
                 f"The new plan moves or drops the changeset of #{pull.number}. Close that, and publish again."
             )
@@ -75,19 +74,23 @@ def _push(chain: Chain, stack: Stack, found: dict[int, Pull], grants: Grants) ->
     due = theirs.updates(chain)
     opened = {number: pull for number, pull in found.items() if pull.is_open}
     new = [
-        f"{layer.branch} into {_base(chain, layer)}" for layer in chain.layers if layer.number not in opened
+        f"{layer.branch} into {_base_branch(chain, layer)}"
+        for layer in chain.layers
+        if layer.number not in opened
     ]
     opening = f"open pull requests from {', '.join(new)}"
     if due:
-        grants.require(
-            "push", f"push {', '.join(update.branch for update in due)}" + f" and {opening}" * bool(new)
-        )
+        pushing = f"push {', '.join(update.branch for update in due)}"
+        grants.require("push", f"{pushing} and {opening}" if new else pushing)
     if new:
         grants.require("open-pr", opening)
     # Bases move first: a push that puts a head inside its old base would mark it merged.
     for layer in chain.layers:
-        if (pull := opened.get(layer.number)) and pull.base != _base(chain, layer):
-            found[layer.number] = pulls.edit(stack.project, grants, pull.number, base=_base(chain, layer))
+        pull = opened.get(layer.number)
+        if pull and pull.base != _base_branch(chain, layer):
+            found[layer.number] = pulls.edit(
+                stack.project, grants, pull.number, base=_base_branch(chain, layer)
+            )
     if due:
         remotes.push(chain.repo, chain.remote, due)
 
@@ -95,16 +98,19 @@ def _push(chain: Chain, stack: Stack, found: dict[int, Pull], grants: Grants) ->
 def _open(chain: Chain, stack: Stack, found: dict[int, Pull], grants: Grants, closes: str) -> None:
     for layer in chain.layers:
         if layer.number not in found or not found[layer.number].is_open:
-            body, base = stacks.body(layer, found, closes), _base(chain, layer)
+            body = stacks.body(layer, found, closes)
+            base = _base_branch(chain, layer)
             found[layer.number] = pulls.create(
                 stack.project, grants, branch=layer.branch, base=base, title=layer.own.subject, body=body
             )
+    # Only now are all the numbers known that each body lists.
     for layer in chain.layers:
-        pull, body = found[layer.number], stacks.body(layer, found, closes)
+        pull = found[layer.number]
+        body = stacks.body(layer, found, closes)
         if body != pull.body:
-            title = None if stacks.mark(pull) in (None, stacks.mark_of(layer)) else layer.own.subject
+            title = layer.own.subject if Mark.of(layer).replaces(pull) else None
             found[layer.number] = pulls.edit(stack.project, grants, pull.number, title=title, body=body)
 
 
-def _base(chain: Chain, layer: Layer) -> str:
-    return chain.trunk if layer is chain.layers[0] else f"{chain.source}-{layer.number - 1}"
+def _base_branch(chain: Chain, layer: Layer) -> str:
+    return chain.trunk if layer is chain.layers[0] else chain.branch(layer.number - 1)

@@ -1,6 +1,7 @@
 """What other people pushed to a chain's branches: never overwritten, and taken in on request."""
 
 from mergewright import commits, merges, remotes
+from mergewright.commits import Commit
 from mergewright.errors import Blocked
 from mergewright.remotes import Update
 from mergewright.text import one_line
@@ -10,7 +11,7 @@ from mergewright_carve.review import conflicts
 from mergewright_carve.review.conflicts import Conflict, Resolver
 
 
-def tips(chain: Chain) -> dict[str, str]:
+def _remote_tips(chain: Chain) -> dict[str, str]:
     """The remote's tips of our branches, with their objects fetched."""
     live = remotes.tips(chain.repo, chain.remote, *(layer.branch for layer in chain.layers))
     ours = {layer.tip.oid for layer in chain.layers}
@@ -21,10 +22,11 @@ def tips(chain: Chain) -> dict[str, str]:
 
 def updates(chain: Chain) -> list[Update]:
     """The pushes that are due, each pinned to a remote tip that holds nothing new to us."""
-    live, due = tips(chain), []
+    live = _remote_tips(chain)
+    due = []
     for layer in chain.layers:
         tip = live.get(layer.branch)
-        if tip and not _known(chain, layer, live):
+        if tip and not _holds_nothing_new(chain, layer, live):
             commit = commits.read(chain.repo, tip)
             raise Blocked(
                 f"{layer.branch} on {chain.remote} has a commit that we never built on: {tip} by "
@@ -40,18 +42,21 @@ def updates(chain: Chain) -> list[Update]:
 def take(chain: Chain, resolve: Resolver, only: int | None = None) -> Chain:
     """Bring the remote's new commits onto our branches. A restack must follow."""
     chain = refs.adopt(chain)
-    live = tips(chain)
+    live = _remote_tips(chain)
     for layer in chain.layers:
-        if only in (None, layer.number) and layer.branch in live and not _known(chain, layer, live):
+        if only not in (None, layer.number):
+            continue
+        if layer.branch in live and not _holds_nothing_new(chain, layer, live):
             tip = _joined(chain, layer, live[layer.branch], resolve)
             # Undoing this would let the next push overwrite their work.
-            refs.move(chain.repo, chain.source, "pull", {layer.branch: (layer.tip.oid, tip)}, undoable=False)
+            moves = {layer.branch: refs.Move(layer.tip.oid, tip)}
+            refs.move(chain.repo, chain.source, "pull", moves, undoable=False)
             chain.repo.git("update-ref", refs.TAKEN + layer.branch, live[layer.branch])
             conflicts.sweep(chain)
-    return chain.again()
+    return chain.reloaded()
 
 
-def _known(chain: Chain, layer: Layer, live: dict[str, str]) -> bool:
+def _holds_nothing_new(chain: Chain, layer: Layer, live: dict[str, str]) -> bool:
     repo, tip = chain.repo, live[layer.branch]
     if tip == layer.tip.oid or refs.ever_held(repo, layer.branch, tip):
         return True
@@ -62,28 +67,40 @@ def _known(chain: Chain, layer: Layer, live: dict[str, str]) -> bool:
     if layer is chain.layers[0]:
         if not repo.is_ancestor(other.parent, layer.parent):
             return False  # Theirs is on a newer base, which our push would undo.
-    elif other.parent != live.get(f"{chain.source}-{layer.number - 1}"):
+    elif other.parent != live.get(chain.branch(layer.number - 1)):
         return False
     return _rebased(chain, layer, other).cleanly_gives(other.tip.tree)
 
 
 def _joined(chain: Chain, layer: Layer, tip: str, resolve: Resolver) -> str:
-    repo, other = chain.repo, layer_at(chain.repo, chain.source, layer.branch, tip)
+    """A tip with both our work and that of the remote's `tip`."""
+    repo = chain.repo
     if repo.is_ancestor(layer.tip.oid, tip):
         return tip
-    if not other or (other.stamp.carving, other.number) != (layer.stamp.carving, layer.number):
+    other = layer_at(repo, chain.source, layer.branch, tip)
+    if not other or not other.stamp.same_changeset(layer.stamp):
         raise Blocked(
             f"{layer.branch} on {chain.remote} is not this changeset. Rename or delete one of the two."
         )
-    new = tuple(fix for fix in other.fixes if not refs.ever_held(repo, layer.branch, fix.oid))
-    if not refs.ever_held(repo, layer.branch, other.own.oid) or identities(new) & identities(layer.fixes):
-        if not _superseded(chain, layer, other):
-            raise Blocked(
-                f"{layer.branch} was rewritten on {chain.remote} and changed here. Rebase ours onto {tip}."
-            )
-        return tip
+    new = [fix for fix in other.fixes if not refs.ever_held(repo, layer.branch, fix.oid)]
+    rewritten = not refs.ever_held(repo, layer.branch, other.own.oid) or identities(new) & identities(
+        layer.fixes
+    )
+    if not rewritten:
+        return _with_fixes(chain, layer, new, resolve)
+    if not _can_replace_ours(chain, layer, other):
+        raise Blocked(
+            f"{layer.branch} was rewritten on {chain.remote} and changed here. Rebase ours onto {tip}."
+        )
+    return tip
+
+
+def _with_fixes(chain: Chain, layer: Layer, fixes: list[Commit], resolve: Resolver) -> str:
+    """Our tip, with these commits of theirs made on it."""
+    repo = chain.repo
+    writer = commits.Writer(repo)
     top = layer.tip
-    for fix in new:
+    for fix in fixes:
         merge = merges.apply(repo, commits.read(repo, fix.parents[0]).tree, fix.tree, top.tree)
         tree = merge.tree
         if merge.conflicts:
@@ -92,18 +109,18 @@ def _joined(chain: Chain, layer: Layer, tip: str, resolve: Resolver) -> str:
             )
             tree = resolve(Conflict(chain, what, merge, top.oid))
         if tree != top.tree:
-            top = commits.read(repo, commits.Writer(repo).commit(tree, top.oid, fix.message, fix.author))
+            top = commits.read(repo, writer.commit(tree, top.oid, fix.message, fix.author))
     return top.oid
 
 
-def _superseded(chain: Chain, layer: Layer, other: Layer) -> bool:
+def _can_replace_ours(chain: Chain, layer: Layer, other: Layer) -> bool:
     """Can their rewrite replace our branch, and lose nothing?"""
-    amended = layer.own.tree != layer.stamp.after or set(layer.stamp.edited) - set(other.stamp.edited)
+    amended = layer.amended or set(layer.stamp.edited) - set(other.stamp.edited)
     if amended or identities(layer.fixes) - identities(other.fixes):
         return False
     # An amended fix keeps its identity. So they must have had our very tip, or else its content.
     tracking = f"refs/remotes/{chain.remote}/{layer.branch}"
-    if layer.tip.oid in (chain.repo.maybe("rev-list", "--walk-reflogs", tracking, "--") or "").split():
+    if layer.tip.oid in refs.earlier_tips(chain.repo, tracking):
         return True
     ours = _rebased(chain, layer, other)
     return any(ours.cleanly_gives(commit.tree) for commit in (other.own, *other.fixes))
@@ -111,5 +128,6 @@ def _superseded(chain: Chain, layer: Layer, other: Layer) -> bool:
 
 def _rebased(chain: Chain, layer: Layer, other: Layer) -> merges.Merge:
     """Our changeset and its fixes, made on what theirs starts from."""
-    before, onto = (commits.read(chain.repo, one.parent).tree for one in (layer, other))
+    before = commits.read(chain.repo, layer.parent).tree
+    onto = commits.read(chain.repo, other.parent).tree
     return merges.apply(chain.repo, before, layer.tip.tree, onto)

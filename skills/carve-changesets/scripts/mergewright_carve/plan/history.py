@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from mergewright_carve.plan.inventory import Branch, Piece
+from mergewright_carve.plan.branch import Branch
+from mergewright_carve.plan.inventory import Kind, Piece
 
 _LOG = (
     *("log", "--no-merges", "--topo-order", "--root", "--no-show-signature", "--no-notes", "--no-relative"),
@@ -19,12 +20,12 @@ _BUFFERED = {"GIT_FLUSH": "0"}  # or git writes to a pipe once for each commit
 _TRACED = 500  # lines are traced through this many commits; older ones are known by the files they touch
 
 
-class Original(NamedTuple):
+class SourceCommit(NamedTuple):
     oid: str
     author: str  # Name <email>
     date: str
     subject: str
-    credits: str
+    credits: str  # its Co-authored-by and Signed-off-by trailers
 
 
 @dataclass
@@ -32,45 +33,50 @@ class History:
     """Commits are numbered from the oldest."""
 
     branch: Branch
-    commits: list[Original]
+    commits: list[SourceCommit]
     touching: dict[str, list[int]]  # by path
     traced: dict[str, list[int]] = field(default_factory=dict)  # by hunk
-    fetched: Callable[[], bytes] | None = None  # gives `patches(branch)`, if someone has begun on that
+    await_patches: Callable[[], bytes] | None = None  # if another thread is reading `patches(branch)`
 
     @classmethod
-    def read(cls, branch: Branch, fetched: Callable[[], bytes] | None = None) -> "History":
+    def read(cls, branch: Branch, await_patches: Callable[[], bytes] | None = None) -> "History":
         shape = f"--format=%x00%x00%H%x00%aN <%aE>%x00%ad%x00.%s%x00.{_CREDITS}"
         wanted = ("--no-renames", "--name-only", "-z", "--date=raw", shape)
         log = os.fsdecode(branch.repo.git(*_LOG, *wanted, *_range(branch), env=_BUFFERED))
-        commits, touching = [], defaultdict(list)
+        commits = []
+        touching = defaultdict(list)
         for number, entry in enumerate(filter(None, reversed(log.split("\0\0\0")))):
             oid, author, date, subject, credits, *paths = entry.lstrip("\0").split("\0")
             for path in paths:
                 touching[path.removeprefix("\n")].append(number)
-            commits.append(Original(oid, author, date, subject[1:], credits[1:]))
-        return cls(branch, commits, touching, fetched=fetched)
+            commits.append(SourceCommit(oid, author, date, subject[1:], credits[1:]))
+        return cls(branch, commits, touching, await_patches=await_patches)
 
     def of(self, piece: Piece) -> set[int]:
-        key, diff = f"{piece.id} {piece.new.start} {piece.new.stop}", piece.file.diff
+        """The commits that made a piece."""
+        key = f"{piece.id} {piece.new.start} {piece.new.stop}"
         if key in self.traced:
             return set(self.traced[key])
-        old, new = self.touching.get(diff.old_path, []), self.touching.get(diff.path, [])
-        if piece.kind == "rename":
+        old = self.touching.get(piece.file.old_path, [])
+        new = self.touching.get(piece.file.path, [])
+        if piece.kind is Kind.RENAME:
             return set(old[-1:] or new)
         touching = {*old, *new}
-        if piece.kind != "hunk" or len(touching) < 2:
+        if piece.kind is not Kind.HUNK or len(touching) < 2:
             return touching
         lines = [b"+" + line for line in piece.added] + [b"-" + line for line in piece.removed]
-        traced = [touching.intersection(self._lines.get(line.rstrip(), ())) for line in lines]
+        traced = [touching.intersection(self._commits_by_line.get(line.rstrip(), ())) for line in lines]
         # A line that only one commit wrote is better evidence than a closing bracket.
         certain = {min(commits) for commits in traced if len(commits) == 1}
-        found = certain or {max(commits) for commits in traced if commits} or touching
+        latest = {max(commits) for commits in traced if commits}
+        found = certain or latest or touching
         self.traced[key] = sorted(found)
         return found
 
-    def credit(self, pieces: list[Piece]) -> tuple[Original | None, list[str]]:
+    def credit(self, pieces: list[Piece]) -> tuple[SourceCommit | None, list[str]]:
         """The latest commit of the main author, and trailers for everyone else."""
-        commits = [self.commits[number] for number in sorted(set[int]().union(*map(self.of, pieces)))]
+        numbers = {number for piece in pieces for number in self.of(piece)}
+        commits = [self.commits[number] for number in sorted(numbers)]
         authors = [author for author, _ in Counter(commit.author for commit in commits).most_common()]
         main = next((commit for commit in reversed(commits) if commit.author == authors[0]), None)
         trailers = [f"Co-authored-by: {author}" for author in authors]
@@ -81,11 +87,12 @@ class History:
         return main, sorted(unique.values())
 
     @cached_property
-    def _lines(self) -> dict[bytes, set[int]]:
-        """Who added or removed each line."""
+    def _commits_by_line(self) -> dict[bytes, set[int]]:
+        """The commits that added or removed each line, by the line with its sign."""
         numbers = {commit.oid.encode(): number for number, commit in enumerate(self.commits)}
         found: dict[bytes, set[int]] = {}
-        for entry in (self.fetched() if self.fetched else patches(self.branch)).split(b"\n\0"):
+        log = self.await_patches() if self.await_patches else patches(self.branch)
+        for entry in log.split(b"\n\0"):
             oid, _, patch = entry.lstrip(b"\0").partition(b"\n")
             for line in re.findall(rb"(?m)^[-+].*[^\s]", patch):
                 found.setdefault(line, set()).add(numbers[oid])

@@ -1,119 +1,115 @@
-"""The plan file: reading it, and writing changesets back as selectors."""
+"""The plan file, in which each changeset selects its changes by path, hunk id or line number."""
 
-from dataclasses import dataclass
+import json
+import re
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from mergewright import files, reading, shapes
 from mergewright.errors import Invalid
 from mergewright.files import Json
 from mergewright.git import Repo
-from mergewright.text import count, digest, one_line, say, slug
-from mergewright_carve.plan.inventory import Branch, Piece, by_file
+from mergewright.text import digest, say, slug
 from mergewright_carve.settings import MAX_CHANGESETS
 
-_ENDS = ("base", "source")
-_NAMES = shapes.listing(shapes.TEXT)
-_CHANGESET = shapes.obj(
+_BRANCH_KEYS = ("base", "source")
+_SELECTORS = shapes.listing(shapes.TEXT)
+_ENTRY = shapes.obj(
     {"title": {**shapes.TEXT, "maxLength": 200, "pattern": r"\w"}},
     description={"type": "string", "maxLength": 20_000},
-    paths=_NAMES,
-    hunks=_NAMES,
-    lines=_NAMES,
+    paths=_SELECTORS,
+    hunks=_SELECTORS,
+    lines=_SELECTORS,
     rest=shapes.FLAG,
 )
 SCHEMA = shapes.obj(
     {
         "base": shapes.TEXT,
         "source": shapes.TEXT,
-        "changesets": shapes.listing(_CHANGESET, minItems=1, maxItems=MAX_CHANGESETS),
+        "changesets": shapes.listing(_ENTRY, minItems=1, maxItems=MAX_CHANGESETS),
     },
     format={"type": "integer", "const": 1},
 )
 
 
-@dataclass
-class Changeset:
+@dataclass(frozen=True)
+class Entry:
+    """One changeset, as the file spells it."""
+
     title: str
-    description: str
-    pieces: list[Piece]
+    description: str = ""
+    paths: list[str] = field(default_factory=list)
+    hunks: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    rest: bool = False  # takes what no other changeset selects
+
+    def json(self) -> Json:
+        return {key: value for key, value in asdict(self).items() if value}
 
 
 @dataclass(frozen=True)
-class Summary:
-    title: str
-    files: int
-    lines: int
+class Plan:
+    base: str
+    source: str
+    changesets: list[Entry]
+
+    @property
+    def needs_hunks(self) -> bool:
+        return any(entry.hunks or entry.lines for entry in self.changesets)
+
+    def json(self) -> Json:
+        entries = [entry.json() for entry in self.changesets]
+        return {"base": self.base, "source": self.source, "changesets": entries}
 
 
-def summaries(changesets: list[Changeset]) -> list[Summary]:
-    return [
-        Summary(one.title, len(by_file(one.pieces)), sum(piece.size for piece in one.pieces))
-        for one in changesets
-    ]
+@dataclass(frozen=True)
+class UncheckedPlan:
+    """A file of which only `base` and `source` are known to be good.
+
+    Checking the rest needs a library that is slow to load, and git can work meanwhile.
+    """
+
+    base: str
+    source: str
+    content: Json
+
+    @property
+    def needs_hunks(self) -> bool:
+        return bool(re.search(r'"(hunks|lines)": ', json.dumps(self.content)))
+
+    def check(self) -> Plan:
+        content = shapes.conform(self.content, SCHEMA, "The plan")
+        # Not through `codec`, whose import would slow `create`.
+        return Plan(self.base, self.source, [Entry(**entry) for entry in content["changesets"]])
 
 
-def read(path: Path) -> Json:
-    return checked(opened(path))
+def read(path: Path) -> Plan:
+    return read_unchecked(path).check()
 
 
-def opened(path: Path) -> Json:
-    """Only `base` and `source` are known to be good, so git can begin while the rest is `checked`."""
-    plan = reading.parse_json(reading.read_text(path), str(path))
-    if not (isinstance(plan, dict) and all(isinstance(plan.get(key), str) for key in _ENDS)):
-        plan = checked(plan)
-    if not all(plan[key].strip() and "\0" not in plan[key] for key in _ENDS):
+def read_unchecked(path: Path) -> UncheckedPlan:
+    content = reading.parse_json(reading.read_text(path), str(path))
+    if not (isinstance(content, dict) and all(isinstance(content.get(key), str) for key in _BRANCH_KEYS)):
+        content = shapes.conform(content, SCHEMA, "The plan")
+    base, source = (content[key].strip() for key in _BRANCH_KEYS)
+    if not base or not source or "\0" in base + source:
         raise Invalid(f"{path}: `base` and `source` must be names of branches.")
-    return {**plan, **{key: plan[key].strip() for key in _ENDS}}
-
-
-def checked(plan: object) -> Json:
-    return dict(shapes.conform(plan, SCHEMA, "The plan"))
+    return UncheckedPlan(base, source, content)
 
 
 def folder(repo: Repo, source: str) -> Path:
     return repo.state / "carve" / slug(source)
 
 
-def of(branch: Branch, changesets: list[Changeset]) -> Json:
-    entries = [
-        {"title": changeset.title, "description": changeset.description, **_selectors(changeset.pieces)}
-        for changeset in changesets
-    ]
-    tidy = [{key: value for key, value in entry.items() if value} for entry in entries]
-    return {"base": branch.base, "source": branch.source, "changesets": tidy}
-
-
-def save(path: Path, plan: Json) -> Path:
+def save(path: Path, plan: Plan) -> Path:
     """A different plan at that path may hold someone's edits, so it is kept beside the new one."""
-    before = path.read_bytes() if path.exists() else None
-    if before is not None:
-        kept = files.write(path.with_stem(f"{path.stem}-{digest(before.hex(), 6)}"), before)
-    files.save(path, plan)
+    if not path.exists():
+        return files.save(path, plan.json())
+    before = path.read_bytes()
+    kept = files.write(path.with_stem(f"{path.stem}-{digest(before.hex(), 6)}"), before)
+    files.save(path, plan.json())
     if before == path.read_bytes():
         kept.unlink()
-    elif before is not None:
+    else:
         say(f"The earlier plan is kept as {kept}")
     return path
-
-
-def table(rows: list[Summary]) -> str:
-    return "\n".join(
-        f"{number:3}. {one_line(row.title)} ({count(row.files, 'file')}, {count(row.lines, 'line')})"
-        for number, row in enumerate(rows, 1)
-    )
-
-
-def _selectors(pieces: list[Piece]) -> Json:
-    """The shortest spelling: a path for a whole file, an id for a whole hunk, else line numbers."""
-    found: Json = {"paths": [], "hunks": [], "lines": []}
-    for file, own in sorted(by_file(pieces).items(), key=lambda item: item[0].path):
-        if own == [file.whole] or set(own) == set(file.pieces):
-            found["paths"].append(file.path)
-            continue
-        complete = set(file.pieces)
-        for piece in sorted(own, key=lambda piece: (piece.new.start, piece.old.start)):
-            if piece in complete:
-                found["hunks"].append(piece.id)
-            else:
-                found["lines"].append(f"{file.path}:{piece.numbers[0]}-{piece.numbers[-1]}")
-    return found

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mergewright import commits, diffs, worktrees
 from mergewright.config import Config
+from mergewright.diffs import FileDiff
 from mergewright.errors import Invalid
 from mergewright.git import Repo
 from mergewright.grants import Grants
@@ -35,7 +36,7 @@ class Conflict:
 
     @property
     def branch(self) -> str:
-        return f"{_branches(self.chain)}/{self.name}"
+        return f"{_branch_folder(self.chain)}/{self.name}"
 
     @property
     def folder(self) -> Path:
@@ -52,12 +53,7 @@ class Conflict:
     def resolution(self) -> str:
         """The tree that was left in the worktree, or `Invalid` if markers remain."""
         head = worktrees.commit_all(self.repo, self.open(), self.branch, _RESOLVED, hooks=False)
-        changed = diffs.between(self.repo, self.onto, head, 0)
-        marked = [
-            file.path
-            for file in changed
-            if any(_MARKER.match(line) for hunk in file.hunks for line in hunk.lines(b"+"))
-        ]
+        marked = [file.path for file in diffs.between(self.repo, self.onto, head, 0) if _adds_markers(file)]
         if marked:
             raise Invalid(f"Conflict markers remain in {self.folder}: {', '.join(marked)}")
         return commits.read(self.repo, head).tree
@@ -67,15 +63,19 @@ Resolver = Callable[[Conflict], str]  # gives the resolved tree
 
 
 def sweep(chain: Chain) -> None:
-    """Once the chain has moved past its conflicts. A worktree with edits that we never took stays."""
-    repo, prefix = chain.repo, f"refs/heads/{_branches(chain)}"
+    """Remove the worktrees of conflicts that are past. One with edits that we never took stays."""
+    repo = chain.repo
+    prefix = f"refs/heads/{_branch_folder(chain)}"
     for row in repo.text("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", prefix).splitlines():
         tip, branch = row.split()
         if commits.read(repo, tip).subject in (_RESOLVED, commits.SCRATCH):
-            worktrees.remove(
-                repo, worktrees.place(repo, Config(repo), branch.rpartition("/")[2]), branch, tip
-            )
+            folder = worktrees.place(repo, Config(repo), branch.rpartition("/")[2])
+            worktrees.remove(repo, folder, branch, tip)
 
 
-def _branches(chain: Chain) -> str:
+def _adds_markers(file: FileDiff) -> bool:
+    return any(_MARKER.match(line) for hunk in file.hunks for line in hunk.lines(b"+"))
+
+
+def _branch_folder(chain: Chain) -> str:
     return f"mergewright/conflicts/{slug(chain.source)}"

@@ -9,8 +9,10 @@ from mergewright.git import Repo
 from mergewright.merges import Merge
 from mergewright.text import one_line
 from mergewright_carve.chain import refs, verify
-from mergewright_carve.chain.chains import Chain, Layer, Stamp, identities
-from mergewright_carve.plan import trees as build
+from mergewright_carve.chain.chains import Chain, Layer, identities
+from mergewright_carve.chain.refs import Move
+from mergewright_carve.chain.stamps import Stamp
+from mergewright_carve.plan import trees
 from mergewright_carve.plan.inventory import File
 from mergewright_carve.review import conflicts
 from mergewright_carve.review.conflicts import Conflict, Resolver
@@ -22,7 +24,7 @@ def restack(chain: Chain, resolve: Resolver, onto: str | None = None, landed: in
     verify.refuse(chain, verify.faults(chain, landed))
     layers = [layer for layer in refs.adopt(chain).layers if layer.number > landed]
     for layer in layers:
-        _spare_inserted(chain, layer, onto)
+        _require_nothing_inserted(chain, layer, onto)
     work = _Restack(chain.repo, chain, resolve, commits.Writer(chain.repo))
     below = start = commits.read(chain.repo, onto or layers[0].parent)
     tips = []
@@ -30,39 +32,42 @@ def restack(chain: Chain, resolve: Resolver, onto: str | None = None, landed: in
         below = work.rebuild(layer, below, landed)
         tips.append(below.oid)
     if tips == [layer.tip.oid for layer in layers]:
-        return chain.again()
+        return chain.reloaded()
     tips[-1] = work.prove(layers, start, below)
-    moves: refs.Moves = {layer.branch: (layer.tip.oid, tip) for layer, tip in zip(layers, tips, strict=True)}
+    moves = {layer.branch: Move(layer.tip.oid, tip) for layer, tip in zip(layers, tips, strict=True)}
     refs.move(chain.repo, chain.source, "restack", moves)
     conflicts.sweep(chain)
-    return chain.again()
+    return chain.reloaded()
 
 
 def landed_in(chain: Chain, base: str) -> int:
     """How many changesets a commit of the base holds, judged by content."""
     bottom = chain.layers[0]
+    ends = {layer.number: layer.tip.oid for layer in chain.layers}
     # Below the lowest branch lie the missing changesets, unless a rebase has dropped them.
-    intact = commits.read(chain.repo, bottom.parent).tree == bottom.stamp.before
-    ends = [(bottom.number - 1, bottom.parent)] * intact
-    ends += [(layer.number, layer.tip.oid) for layer in chain.layers]
-    held = (number for number, commit in reversed(ends) if merges.contains(chain.repo, base, commit))
-    return max(next(held, 0), chain.landed)
+    if commits.read(chain.repo, bottom.parent).tree == bottom.stamp.before:
+        ends[bottom.number - 1] = bottom.parent
+    for number in sorted(ends, reverse=True):
+        if merges.contains(chain.repo, base, ends[number]):
+            return max(number, chain.landed)
+    return chain.landed
 
 
-def _spare_inserted(chain: Chain, layer: Layer, onto: str | None) -> None:
+def _require_nothing_inserted(chain: Chain, layer: Layer, onto: str | None) -> None:
     """A rebuild begins at the changeset's own commit, so it would drop one that was put before that."""
-    repo, lower = chain.repo, f"{chain.source}-{layer.number - 1}"
+    repo = chain.repo
     if commits.read(repo, layer.parent).tree == layer.stamp.before:
         return
-    bases = (*chain.base_tips(), *filter(None, [onto]))
-    known = identities(
-        fix for other in chain.layers if other.number == layer.number - 1 for fix in other.fixes
-    )
+    bases = chain.base_tips()
+    if onto:
+        bases.append(onto)
+    lower = chain.branch(layer.number - 1)
+    lower_fixes = identities(fix for other in chain.layers if other.branch == lower for fix in other.fixes)
     for oid in repo.text("rev-list", "--first-parent", layer.parent, "--not", *bases, "--").split():
         commit = commits.read(repo, oid)
         if Stamp.read(commit.message) or refs.ever_held(repo, lower, oid):
             return
-        if not identities([commit]) <= known:
+        if not identities([commit]) <= lower_fixes:
             raise Blocked(
                 f"{layer.branch} has {oid[:12]} ({one_line(commit.subject)}) before the changeset's own "
                 "commit, where a restack would drop it. Move it after that commit or, if it is the base's, "
@@ -79,30 +84,30 @@ class _Restack:
     by_hand: set[str] = field(default_factory=set)  # paths whose content no merge can predict
 
     def rebuild(self, layer: Layer, below: Commit, landed: int) -> Commit:
+        """The layer's new tip."""
         edited = self._amended(layer)
-        tree, touched = self._pick(layer, layer.own, below)
-        fixes, tip = [], tree
-        for fix in layer.fixes:
-            if fix.parents[1:] and self.repo.is_ancestor(fix.parents[1], below.oid):
-                continue  # It only merged in what is now below.
-            result, more = self._pick(layer, fix, replace(below, tree=tip))
-            fixes += [(fix, result)] if result != tip or fix.tree == self._tree_below(fix) else []
-            tip, touched = result, touched | more
-        self.by_hand |= edited | touched
-        noted = tuple(sorted({*layer.stamp.edited, *map(one_line, edited | touched)}))
-        stamp = replace(layer.stamp, before=below.tree, after=tree, landed=landed, edited=noted)
+        own_tree, resolved = self._pick(layer, layer.own, below)
+        fixes, resolved_in_fixes = self._pick_fixes(layer, replace(below, tree=own_tree))
+        edited |= resolved | resolved_in_fixes
+        self.by_hand |= edited
+        noted = tuple(sorted({*layer.stamp.edited, *map(one_line, edited)}))
+        stamp = replace(layer.stamp, before=below.tree, after=own_tree, landed=landed, edited=noted)
         if stamp == layer.stamp and below.oid == layer.parent:
             return layer.tip
-        oid = self.writer.commit(tree, below.oid, stamp.on(layer.own.message.rstrip()), layer.own.author)
-        for fix, tree in fixes:
-            oid = self.writer.commit(tree, oid, fix.message, fix.author)
+        oid = self.writer.commit(own_tree, below.oid, stamp.on(layer.own.message.rstrip()), layer.own.author)
+        for fix in fixes:
+            oid = self.writer.commit(fix.tree, oid, fix.message, fix.author)
         return commits.read(self.repo, oid)
 
     def prove(self, layers: list[Layer], start: Commit, end: Commit) -> str:
-        """Apply what is new straight to the last proven end, and expect what the rebuild gave."""
-        expected, doubtful = layers[-1].stamp.after, set[str]()
+        """Apply what is new straight to the last proven end, and expect what the rebuild gave.
+
+        What is new is the change of the base below the chain, and then each layer's fixes.
+        """
+        expected = layers[-1].stamp.after
         sealed = [*(layer.stamp.before for layer in layers), expected]
         now = [start.tree, *(layer.tip.tree for layer in layers)]
+        doubtful = set[str]()
         for before, after in zip(sealed, now, strict=True):
             merge = merges.apply(self.repo, before, after, expected)
             expected = merge.tree
@@ -111,17 +116,32 @@ class _Restack:
         if not differing:
             return end.oid
         what = "After restacking, the chain's end (HEAD^) is not the source plus its fixes (these files)."
-        tree = self.resolve(
-            Conflict(self.chain, what, Merge(self._take(end, expected, differing), tuple(differing)), end.oid)
-        )
+        offered = Merge(self._with_paths(end, expected, differing), tuple(differing))
+        tree = self.resolve(Conflict(self.chain, what, offered, end.oid))
         if tree == end.tree:
             return end.oid
         return self.writer.commit(tree, end.oid, "Keep the fixes made lower in the stack\n", None)
 
-    def _take(self, end: Commit, tree: str, paths: list[str]) -> str:
+    def _with_paths(self, end: Commit, tree: str, paths: list[str]) -> str:
         """The end's tree, with these paths as they are in `tree`."""
-        changed = (diff for diff in diffs.between(self.repo, end.tree, tree, None) if diff.path in paths)
-        return build.trees(self.repo, end.oid, [[File(self.repo, diff).whole for diff in changed]])[0]
+        changed = diffs.between(self.repo, end.tree, tree, None)
+        pieces = [File(self.repo, diff).whole for diff in changed if diff.path in paths]
+        return trees.write(self.repo, end.oid, [pieces])[0]
+
+    def _pick_fixes(self, layer: Layer, below: Commit) -> tuple[list[Commit], set[str]]:
+        """The fixes that are still needed, each with its new tree, and the paths resolved by hand."""
+        kept = []
+        by_hand = set[str]()
+        for fix in layer.fixes:
+            if len(fix.parents) > 1 and self.repo.is_ancestor(fix.parents[1], below.oid):
+                continue  # It only merged in what is now below.
+            tree, resolved = self._pick(layer, fix, below)
+            was_empty = fix.tree == self._tree_below(fix)
+            if tree != below.tree or was_empty:
+                kept.append(replace(fix, tree=tree))
+            by_hand |= resolved
+            below = replace(below, tree=tree)
+        return kept, by_hand
 
     def _pick(self, layer: Layer, commit: Commit, below: Commit) -> tuple[str, set[str]]:
         """The commit's change made on `below`, and the paths that were resolved by hand."""
@@ -129,9 +149,8 @@ class _Restack:
         if not merge.conflicts:
             return merge.tree, set()
         what = f"Commit {commit.oid} of changeset {layer.number} conflicts with what is now below it (HEAD^)."
-        tree = self.resolve(
-            Conflict(self.chain, what, merge, commits.scratch(self.repo, below.tree, below.oid))
-        )
+        onto = commits.scratch(self.repo, below.tree, below.oid)
+        tree = self.resolve(Conflict(self.chain, what, merge, onto))
         return tree, {*merge.conflicts, *diffs.paths(self.repo, merge.tree, tree)}
 
     def _amended(self, layer: Layer) -> set[str]:

@@ -8,7 +8,6 @@ from mergewright.errors import Blocked
 from mergewright.github import pulls
 from mergewright.github.project import Project
 from mergewright.review import kinds
-from mergewright.review.finding import Finding
 from mergewright_carve import settings, workflow
 from mergewright_carve.deliver.stack import Stack
 from mergewright_ticket import screen, trackers
@@ -66,7 +65,7 @@ def land(job: Job, where: Project, candidate: Candidate) -> Landing:
         progress.form = Form.STACK
     reopening.require_unchanged(job)
     job.require_on_the_base(candidate.head)
-    carved = _carve(job, where, candidate, "prs")
+    carved = _carve(job, where, candidate, workflow.Until.PRS)
     candidate = _proven_at(job, candidate, carved.head)
     if "merge" in job.run.grants.names:
         # From here on the base may hold part of the change, so it cannot be proven again.
@@ -80,7 +79,7 @@ def land(job: Job, where: Project, candidate: Candidate) -> Landing:
 
 def merge(job: Job, where: Project, candidate: Candidate) -> Landing:
     _require_grants(job)
-    return _landing(candidate, _carve(job, where, candidate, "merged"))
+    return _landing(candidate, _carve(job, where, candidate, workflow.Until.MERGED))
 
 
 def _require_grants(job: Job) -> None:
@@ -90,7 +89,7 @@ def _require_grants(job: Job) -> None:
 
 def _landing(candidate: Candidate, carved: workflow.Delivered) -> Landing:
     attested = candidate.attested or carved.reviews.attested
-    deferred = candidate.deferred + list(map(Finding.read, carved.reviews.deferred))
+    deferred = candidate.deferred + carved.reviews.deferred
     candidate = replace(candidate, attested=attested, deferred=deferred)
     status = Reached.MERGED if carved.merged else Reached.READY_PRS
     return Landing(status, candidate, carved.merged, carved.prs, carved.urls)
@@ -111,7 +110,7 @@ def _layer(job: Job, number: int) -> str:
     return f"{job.branch}-{number}"
 
 
-def _carve(job: Job, where: Project, candidate: Candidate, until: str) -> workflow.Delivered:
+def _carve(job: Job, where: Project, candidate: Candidate, until: workflow.Until) -> workflow.Delivered:
     order = workflow.Order(
         base=job.order.base,
         source=job.branch,
