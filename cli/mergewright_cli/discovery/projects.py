@@ -45,14 +45,16 @@ def find(repo: Repo) -> list[Project]:
 
 def _own_manifests(repo: Repo, paths: list[str]) -> list[str]:
     names = {name for language in _LANGUAGES for name in language.manifests}
-    found = [path for path in paths if posixpath.basename(path) in names and not _is_aside(path)]
+    found = [
+        path for path in paths if posixpath.basename(path) in names and not _is_in_non_project_folder(path)
+    ]
     listed = b"".join(os.fsencode(path) + b"\0" for path in found)
     rows = fields(repo.git("check-attr", "-z", "--stdin", *_NOT_OURS, stdin=listed))
     marked = {path for path, value in zip(rows[::3], rows[2::3], strict=True) if value in ("set", "true")}
     return [path for path in found if path not in marked or "/" not in path]
 
 
-def _is_aside(path: str) -> bool:
+def _is_in_non_project_folder(path: str) -> bool:
     folders = PurePosixPath(path).parent.parts
     return any(name.startswith(".") or name.strip("_").lower() in _NOT_PROJECTS for name in folders)
 

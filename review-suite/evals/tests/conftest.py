@@ -40,7 +40,7 @@ json.dump(answer | {"_meta": {"cost_usd": 0.25, "tokens": 100}}, sys.stdout)
 """
 
 
-class Bench:
+class Evaluator:
     """Two cases of the corpus, one faulty and one clean, and the evaluator's command line."""
 
     def __init__(self, folder):
@@ -71,5 +71,5 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path_factory):
-    return Bench(tmp_path_factory.mktemp("bench"))
+def evaluator(tmp_path_factory):
+    return Evaluator(tmp_path_factory.mktemp("evaluator"))

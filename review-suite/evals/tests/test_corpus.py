@@ -15,17 +15,19 @@ def test_the_corpus_covers_each_lens_and_a_third_is_clean():
     assert all(3 * clean[skill] >= total[skill] for skill in total)
 
 
-def test_the_audit_passes_a_sound_case_and_names_each_planted_leak(bench):
-    bench.clean.unlink()
-    assert bench("audit", "--cases", bench.cases).code == 0
+def test_the_audit_passes_a_sound_case_and_names_each_planted_leak(evaluator):
+    evaluator.clean.unlink()
+    assert evaluator("audit", "--cases", evaluator.cases).code == 0
 
     comment = "# RETRIES=0 is falsy and falls back to the default of 3, so a job that\n"
     comment += "    # must run at most once is retried."
-    text = bench.faulty.read_text().replace("    import unittest\n", f"    {comment}\n    import unittest\n")
+    text = evaluator.faulty.read_text().replace(
+        "    import unittest\n", f"    {comment}\n    import unittest\n"
+    )
     text = text.replace("goal: ", "provenance: [ticket 4711]\ngoal: For ticket 4711. ")
-    bench.faulty.write_text(text.replace("lines: [7, 7]", "lines: [70, 70]").replace("== 0", "== 3"))
-    (case,) = cases.load([bench.cases]).values()
-    frozen = bench.folder / closure.freeze(case.subject.skill, bench.folder)
+    evaluator.faulty.write_text(text.replace("lines: [7, 7]", "lines: [70, 70]").replace("== 0", "== 3"))
+    (case,) = cases.load([evaluator.cases]).values()
+    frozen = evaluator.folder / closure.freeze(case.subject.skill, evaluator.folder)
 
     found = "\n".join(audit.problems(case, None, frozen))
 
@@ -40,9 +42,9 @@ def test_the_audit_finds_a_later_object(tmp_path):
     assert audit.later_history(repo)
 
 
-def test_a_case_cannot_write_outside_its_tree(bench):
-    bench.clean.write_text(bench.clean.read_text().replace("  rooms.py:", "  ../rooms.py:"))
-    done = bench("audit", "--cases", bench.cases)
+def test_a_case_cannot_write_outside_its_tree(evaluator):
+    evaluator.clean.write_text(evaluator.clean.read_text().replace("  rooms.py:", "  ../rooms.py:"))
+    done = evaluator("audit", "--cases", evaluator.cases)
     assert done.code == 2 and "../rooms.py" in done.err
 
 
@@ -62,14 +64,16 @@ def test_only_place_and_words_together_make_a_match_without_a_judge(text, place,
     assert matching.settled(ISSUE, Claim(text, (place,))) is verdict
 
 
-def test_agreement_keeps_each_pull_request_in_one_split(bench):
+def test_agreement_keeps_each_pull_request_in_one_split(evaluator):
     same = {"expected": "The lock is never released.", "finding": "The lock is never released on errors."}
     row = {"matched": [same], "missed": ["Wrong currency symbol."], "unmatched_findings": []}
-    data = bench.folder / "matches.jsonl"
+    data = evaluator.folder / "matches.jsonl"
     data.write_text("".join(json.dumps({"pr": f"pull/{n // 2}", **row}) + "\n" for n in range(20)))
 
     halves = [
-        bench("agreement", data, "--split", split, "--out", bench.out, "--json").json["agreement on those"]
+        evaluator("agreement", data, "--split", split, "--out", evaluator.out, "--json").json[
+            "agreement on those"
+        ]
         for split in ("tuning", "held-out")
     ]
 

@@ -11,10 +11,10 @@ FIGURES = {"label": "pilot", "cases": CASES, "strata": [{}]}
 
 
 @pytest.fixture
-def library(bench):
+def library(evaluator):
     """Two accepted records on different surfaces, and the rubric change that they support."""
-    bench.add(CASES[1])
-    folder = bench.folder / "library"
+    evaluator.add(CASES[1])
+    folder = evaluator.folder / "library"
 
     def write(kind, name, **changes):
         path = folder / kind / f"{name}.json"
@@ -34,7 +34,7 @@ def library(bench):
         after=FIGURES,
     )
     write.folder = folder
-    write.audit = lambda: bench("audit-curation", "--library", folder, "--cases", bench.cases)
+    write.audit = lambda: evaluator("audit-curation", "--library", folder, "--cases", evaluator.cases)
     return write
 
 
@@ -71,21 +71,23 @@ def test_unresolved_records_support_only_doing_nothing(library):
     assert library.audit().code == 0
 
 
-def drafted(bench, library, *options):
-    checkout = bench.folder / "secret-checkout"
+def drafted(evaluator, library, *options):
+    checkout = evaluator.folder / "secret-checkout"
     url = "https://git.corp.example/acme/billing-core/pull/7#r1"
     item = {"url": url, "title": "thread by kim", "note": "Rounded twice.", "version": "v", "action": "fixed"}
     dispositions = {"a": item | {"id": "a"}, "check": item | {"id": "check", "version": None}}
     files.save(checkout / ".mergewright/pulls/acme/7/ledger.json", {"dispositions": dispositions})
-    return bench("draft-records", checkout, "--library", library.folder, *options, "--json").json["records"]
+    return evaluator("draft-records", checkout, "--library", library.folder, *options, "--json").json[
+        "records"
+    ]
 
 
-def test_a_draft_is_private_unresolved_and_made_once(bench, library):
-    (path,) = drafted(bench, library)
+def test_a_draft_is_private_unresolved_and_made_once(evaluator, library):
+    (path,) = drafted(evaluator, library)
     record = json.loads(library.folder.joinpath(path).read_text())
     assert (record["disposition"], record["proposed"]) == ("unresolved", "accepted-defect")
     assert library.audit().code == 0
-    assert drafted(bench, library) == []
+    assert drafted(evaluator, library) == []
     origin_file(library.folder.joinpath(path).stem).unlink()
     assert library.audit().code == 1
 
@@ -93,23 +95,34 @@ def test_a_draft_is_private_unresolved_and_made_once(bench, library):
 @pytest.mark.parametrize(
     "leak", ["In BillingCore.", "ACME's", "git.corp.example", "billing%2Dcore", "PATH", "case"]
 )
-def test_a_private_source_in_any_public_field_fails_without_being_repeated(bench, library, leak):
-    drafted(bench, library)
+def test_a_private_source_in_any_public_field_fails_without_being_repeated(evaluator, library, leak):
+    drafted(evaluator, library)
     if leak == "case":
-        bench.faulty.write_text(bench.faulty.read_text() + "# From billing_core\n")
+        evaluator.faulty.write_text(evaluator.faulty.read_text() + "# From billing_core\n")
     else:
-        library("decisions", "edges", reason=leak.replace("PATH", str(bench.folder / "secret-checkout/a.py")))
+        library(
+            "decisions", "edges", reason=leak.replace("PATH", str(evaluator.folder / "secret-checkout/a.py"))
+        )
     done = library.audit()
     assert done.code == 1 and "private record" in done.err
     assert "billing" not in done.err.lower()
 
 
-def test_a_decision_takes_its_figures_from_two_evaluations(bench, library):
+def test_a_decision_takes_its_figures_from_two_evaluations(evaluator, library):
     (library.folder / "decisions/edges.json").unlink()
-    before, other = bench.folder / "before", bench.folder / "other"
+    before, other = evaluator.folder / "before", evaluator.folder / "other"
     for out, model in ((before, "m"), (other, "n")):
-        bench(
-            "review", bench.adapter, "--arm", "skill", "--model", model, "--cases", bench.faulty, "--out", out
+        evaluator(
+            "review",
+            evaluator.adapter,
+            "--arm",
+            "skill",
+            "--model",
+            model,
+            "--cases",
+            evaluator.faulty,
+            "--out",
+            out,
         )
 
     def decide(later):
@@ -123,7 +136,9 @@ def test_a_decision_takes_its_figures_from_two_evaluations(bench, library):
             "--library",
             library.folder,
         )
-        return bench("decide", "zero", *chosen, "--before", before, "--after", later, "--cases", bench.cases)
+        return evaluator(
+            "decide", "zero", *chosen, "--before", before, "--after", later, "--cases", evaluator.cases
+        )
 
     assert "differs in model" in decide(other).err
     assert decide(before).code == 0

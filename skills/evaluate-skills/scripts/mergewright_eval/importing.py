@@ -28,28 +28,38 @@ _SCHEMA = shapes.obj({"evals": shapes.listing(_CASE, minItems=1)}, skill_name=sh
 
 def convert(source: Path, root: Path) -> list[Path]:
     """Writes every scenario, or none. A scenario that was edited since is never overwritten."""
-    source = (source / "evals/evals.json" if source.is_dir() else source).resolve()
+    if source.is_dir():
+        source = source / "evals/evals.json"
+    source = source.resolve()
     skill = source.parents[1] if source.parent.name == "evals" else source.parent
-    try:
-        data = shapes.conform(
-            reading.parse_json(reading.read_text(source), str(source)), _SCHEMA, str(source)
-        )
-    except Invalid as error:
-        raise Usage(str(error)) from None
-    name, made = data.get("skill_name", skill.name), {}
+    data = _read(source)
+    name = data.get("skill_name", skill.name)
+    made: dict[Path, Content] = {}
     for number, case in enumerate(data["evals"], 1):
-        folder = root / re.sub(r"[^\w-]+", "-", f"{name}-{case.get('id', number)}")
+        case_id = case.get("id", number)
+        folder = root / re.sub(r"[^\w-]+", "-", f"{name}-{case_id}")
         if folder in made:
-            raise Usage(f"{source}: two evals have the id {case.get('id', number)!r}.")
-        made[folder] = _scenario(case, name, skill, source)
-        if folder.exists() and skill_folders.hashes(skill_folders.read(folder)) != skill_folders.hashes(
-            made[folder]
-        ):
+            raise Usage(f"{source}: two evals have the id {case_id!r}.")
+        scenario = _scenario_file(case, name, source)
+        made[folder] = {**_input_files(case.get("files", []), skill, source), scenarios.FILE: scenario}
+        if folder.exists() and _differs(folder, made[folder]):
             raise Usage(f"{folder} is there already, and differs. Move it away to import it again.")
     return [skill_folders.write(content, folder) for folder, content in made.items()]
 
 
-def _scenario(case: Json, name: str, skill: Path, source: Path) -> Content:
+def _read(source: Path) -> Json:
+    try:
+        parsed = reading.parse_json(reading.read_text(source), str(source))
+        return dict(shapes.conform(parsed, _SCHEMA, str(source)))
+    except Invalid as error:
+        raise Usage(str(error)) from None
+
+
+def _differs(folder: Path, content: Content) -> bool:
+    return skill_folders.hashes(skill_folders.read(folder)) != skill_folders.hashes(content)
+
+
+def _scenario_file(case: Json, name: str, source: Path) -> File:
     import yaml
 
     points = [*case.get("expectations", ()), *case.get("assertions", ())]
@@ -57,10 +67,19 @@ def _scenario(case: Json, name: str, skill: Path, source: Path) -> Content:
     expected = case.get("expected_output", "").strip()
     if not (texts or expected):
         raise Usage(f"{source}: eval {case.get('id')} has no `expectations` and no `expected_output`.")
-    content: dict[str, File] = {}
     prompt = case["prompt"]
-    for listed in case.get("files", ()):
-        path = scenarios.inside(listed, source)
+    if case.get("files"):
+        prompt += "\n\nInput files: " + ", ".join(case["files"])
+    scenario = {"skills": [name], "prompt": prompt, "acceptance": texts or [expected]}
+    if texts and expected:
+        scenario["description"] = expected
+    return File(yaml.safe_dump(scenario, sort_keys=False, allow_unicode=True).encode())
+
+
+def _input_files(names: list[str], skill: Path, source: Path) -> Content:
+    content: dict[str, File] = {}
+    for name in names:
+        path = scenarios.inside(name, source)
         found = next((home / path for home in (skill, source.parent) if (home / path).exists()), None)
         if not found:
             raise Usage(f"{source}: there is no file {skill / path}.")
@@ -68,10 +87,4 @@ def _scenario(case: Json, name: str, skill: Path, source: Path) -> Content:
             content |= {f"files/{path}/{inner}": file for inner, file in skill_folders.read(found).items()}
         else:
             content[f"files/{path}"] = File(found.read_bytes())
-    if case.get("files"):
-        prompt += "\n\nInput files: " + ", ".join(case["files"])
-    scenario = {"skills": [name], "prompt": prompt, "acceptance": texts or [expected]}
-    scenario |= {"description": expected} if texts and expected else {}
-    return content | {
-        scenarios.FILE: File(yaml.safe_dump(scenario, sort_keys=False, allow_unicode=True).encode())
-    }
+    return content

@@ -186,9 +186,9 @@ def test_the_page_loads_nothing_and_model_text_stays_text(project, monkeypatch):
 def test_requests_can_be_handed_over_as_files(project, tmp_path):
     project.scenario("ann", checks=[["sh", "-c", f"echo >> {tmp_path}/checked"]])
     for kind in ("test", "judge"):
-        waiting = project.run("--by-file", tmp_path / "desk")
+        waiting = project.run("--by-file", tmp_path / "handed")
         assert (waiting.code, waiting.json["status"], len(waiting.json["requests"])) == (2, "waiting", 2)
-        for path in (tmp_path / "desk/requests").glob("*/request.json"):
+        for path in (tmp_path / "handed/requests").glob("*/request.json"):
             request = json.loads(path.read_text())
             if request["kind"] == kind == "test":
                 answer = {"answer": "skilled" if "manners/SKILL.md" in request["prompt"] else "plain"}
@@ -197,11 +197,11 @@ def test_requests_can_be_handed_over_as_files(project, tmp_path):
             else:
                 continue
             path.with_name("answer.json").write_text(json.dumps(answer))
-    done = project.run("--by-file", tmp_path / "desk")
+    done = project.run("--by-file", tmp_path / "handed")
     assert (done.code, done.json["pairs"][0]["without"]["passed"], project.calls()) == (0, 0, [])
     assert (tmp_path / "checked").read_text() == "\n\n"
     for anew in ([], ["--fresh"], ["--out", tmp_path / "other"]):
-        assert "earlier run" in project.run("--by-file", tmp_path / "desk", *anew).err
+        assert "earlier run" in project.run("--by-file", tmp_path / "handed", *anew).err
     assert project.run("--by-file", tmp_path / "new").json["status"] == "waiting"
 
 
