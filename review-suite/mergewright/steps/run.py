@@ -135,15 +135,5 @@ class Run(Context):
             raise stops[0]
         return results
 
-    def recall(self, name: str) -> Any:
-        entry = self.store.journal.read(self._key(name))
-        return entry.value if entry else None
-
-    def record(self, name: str, value: object) -> None:
-        self.store.journal.write(self._key(name), value)
-
-    def forget(self, name: str) -> None:
-        self.store.journal.remove(self._key(name))
-
     def _key(self, name: str) -> str:
         return "/".join((*self.path, name))
