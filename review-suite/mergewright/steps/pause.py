@@ -18,7 +18,7 @@ def pause(run: Run, name: str, stop: Blocked) -> None:
     state = stored.read()
     if state.passed:
         return
-    passed = state.shown and run.restarted
+    passed = state.shown and run.started_by_user
     stored.write(_Pause(shown=True, passed=passed))
     if not passed:
         raise stop

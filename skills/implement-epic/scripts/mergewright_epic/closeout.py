@@ -9,11 +9,11 @@ from mergewright.text import count, digest, markdown, one_line
 from mergewright_epic import children, sweep
 from mergewright_epic.graph import Graph, Standing, Status
 from mergewright_epic.pinned_tip import PinnedTip
-from mergewright_ticket.close.verification import still_hold, terms_of, verify
 from mergewright_ticket.deliver import local
+from mergewright_ticket.finished_work import still_hold, terms_of, verify
 from mergewright_ticket.order import Order
 from mergewright_ticket.proof import confirmations
-from mergewright_ticket.proof.ledger import Ledger, Verdict
+from mergewright_ticket.proof.ledger import EntryStatus, Ledger
 from mergewright_ticket.request import reading
 from mergewright_ticket.terms import written
 from mergewright_ticket.trackers import Ticket, Tracker
@@ -61,7 +61,7 @@ def _subject(graph: Graph, epic: Ticket) -> str:
 def _look_anew_next_time(pinned: PinnedTip, checked: list[_Checked]) -> None:
     """Unless a person has checked this commit, or is to: their word would not count for another."""
     verdicts = {entry.status for one in checked if not one.by_its_own_run for entry in one.ledger.entries}
-    if Verdict.FAILED in verdicts or verdicts <= {Verdict.PROVEN}:
+    if EntryStatus.FAILED in verdicts or verdicts <= {EntryStatus.PROVEN}:
         pinned.release()
 
 
@@ -111,9 +111,9 @@ def _require_accepted(run: Run, checked: list[_Checked]) -> None:
 
 def _gap(run: Run, ticket: Ticket, ledger: Ledger) -> str:
     lines = [f"{ticket.id} is not shown to be met at {ledger.commit[:10]}:"]
-    for entry in (*ledger.having(Verdict.FAILED), *ledger.having(Verdict.DUE)):
+    for entry in (*ledger.having(EntryStatus.FAILED), *ledger.having(EntryStatus.DUE)):
         lines.append(one_line(f"{entry.number}. {entry.criterion} ({entry.offered}): {entry.result}"))
-        if entry.kind.by_person and entry.status is Verdict.DUE:
+        if entry.kind.by_person and entry.status is EntryStatus.DUE:
             confirm = confirmations.command(run, ticket.id, entry.number)
             lines.append(f"  A person checks it, then runs: {confirm}")
     return "\n".join(lines)
@@ -131,7 +131,7 @@ def _comment(tip: str, checked: list[_Checked], swept: int) -> str:
     lines += ["| Ticket | Proven | Confirmed by a person | At |", "|---|---|---|---|"]
     for one in checked:
         name = markdown(f"{one.ticket.id}: {one.ticket.title}")
-        proven = len(one.ledger.having(Verdict.PROVEN))
-        confirmed = len(one.ledger.having(Verdict.CONFIRMED))
+        proven = len(one.ledger.having(EntryStatus.PROVEN))
+        confirmed = len(one.ledger.having(EntryStatus.CONFIRMED))
         lines.append(f"| {name} | {proven} | {confirmed} | {one.ledger.commit[:10]} |")
     return "\n".join(lines)

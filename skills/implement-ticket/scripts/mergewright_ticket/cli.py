@@ -83,7 +83,7 @@ def _body(run: Run, data: Json) -> Outcome:
     from mergewright_ticket.close import lessons
 
     asked = codec.decode(_Asked, data)
-    outcome = workflow.deliver(run, asked.ticket, asked.order, asked.begun)
+    outcome = workflow.run_ticket(run, asked.ticket, asked.order, asked.begun)
     return lessons.mention(run, outcome)
 
 

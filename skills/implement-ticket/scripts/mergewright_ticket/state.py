@@ -26,7 +26,7 @@ class Agreement:
 
 
 @dataclass(frozen=True)
-class Reopened:
+class Unsettled:
     """A request whose terms are yet to be settled."""
 
     request: Request
@@ -36,7 +36,7 @@ class Reopened:
 
 @dataclass(frozen=True)
 class Closed:
-    """The ticket was accepted on the mainline, and moved."""
+    """The close is done: the change is accepted on the mainline, and the ticket moved if that was granted."""
 
     ledger: Ledger
     notes: list[str] = field(default_factory=list)
@@ -59,7 +59,7 @@ class TicketState:
     begun: Begun | None = None
     mends_base: bool = False  # the checks are broken on the base, and this work is to mend them
     agreed: Agreement | None = None
-    reopened: Reopened | None = None
+    unsettled: Unsettled | None = None
     proposed: Terms | None = None  # drafted, and shown to the user for approval
     approved: Terms | None = None
     redrafts: int = 0  # after objections

@@ -2,6 +2,8 @@
 
     request → preflight → terms → author → screen → proof → review → deliver → close
 
+This file has the stages up to the terms, and the close. Those between depend on where the change is going,
+so `land` in `deliver/local.py` or `deliver/hosted.py` calls them. Both ask the author, and then
 `review.qualify` goes round from screen to review, and back to the author, until one commit has everything.
 """
 
@@ -21,18 +23,18 @@ from mergewright_ticket.order import Order
 from mergewright_ticket.preflight import base_checks
 from mergewright_ticket.request import begun
 from mergewright_ticket.request.begun import Begun
-from mergewright_ticket.state import Closed, Reopened, TicketState
+from mergewright_ticket.state import Closed, TicketState, Unsettled
 from mergewright_ticket.terms import reopening, settling
 from mergewright_ticket.trackers import Ticket, Tracker
 
 
-def deliver(run: Run, named: Ticket, order: Order, source: Begun | None) -> Outcome:
+def run_ticket(run: Run, named: Ticket, order: Order, source: Begun | None) -> Outcome:
     state = TicketState.load(run.store)
     tracker = trackers.holding(run.repo, run.config, named)
     if state.agreed:
         _require_same_route(state, named, order, source)
         _take_up_changes(run, state, tracker)
-    elif run.restarted or not state.reopened:
+    elif run.started_by_user or not state.unsettled:
         ticket = tracker.read(named.id)
         if ticket.is_epic:
             text = f"Ticket {ticket.id} has children. Use the implement-epic skill, or name one child."
@@ -40,16 +42,16 @@ def deliver(run: Run, named: Ticket, order: Order, source: Begun | None) -> Outc
         request = reopening.read_request(run, tracker, ticket)
         state.mends_base = base_checks.check(run, order, request)
         state.route, state.begun = _route(named, order), source
-        reopening.on_restart(run, tracker, state, request)
+        reopening.on_start(run, tracker, state, request)
         state.save(run.store)
     notes = begun.left_out(run.repo, state.begun, source) if state.begun else []
     while True:
-        if state.reopened:
+        if state.unsettled:
             settling.settle(run, state, order.trusted)
         try:
             return _work(_job(run, order, state), notes)
         except reopening.Reopen as cause:
-            state.reopened = Reopened(cause.request, by_user=False, objections=cause.objections)
+            state.unsettled = Unsettled(cause.request, by_user=False, objections=cause.objections)
             state.save(run.store)
 
 
@@ -66,12 +68,12 @@ def _require_same_route(state: TicketState, named: Ticket, order: Order, source:
 
 def _take_up_changes(run: Run, state: TicketState, tracker: Tracker) -> None:
     assert state.agreed
-    if not run.restarted or state.delivery.landed:
+    if not run.started_by_user or state.delivery.landed:
         return
     ticket = tracker.read(state.agreed.request.ticket.id)
     # Someone may have merged the work and closed the ticket. If not, the gates refuse a closed one.
     if ticket.state == "open":
-        reopening.on_restart(run, tracker, state, reopening.read_request(run, tracker, ticket))
+        reopening.on_start(run, tracker, state, reopening.read_request(run, tracker, ticket))
         state.save(run.store)
 
 

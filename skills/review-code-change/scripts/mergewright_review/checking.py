@@ -27,7 +27,7 @@ class Setback:
 
     def is_retried(self, run: Run) -> bool:
         """Has the user started or retried the run since? A `submit` is no retry."""
-        return run.restarted and self != Setback.now(run)
+        return run.started_by_user and self != Setback.now(run)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from mergewright_ticket.deliver.landing import Landing
 from mergewright_ticket.job import Job
 from mergewright_ticket.proof import by_people, proving
 from mergewright_ticket.proof.kinds import Moment
-from mergewright_ticket.proof.ledger import Entry, Ledger, Verdict
+from mergewright_ticket.proof.ledger import Entry, EntryStatus, Ledger
 from mergewright_ticket.request import reading
 
 
@@ -86,7 +86,7 @@ def move(job: Job, landed: Landing, ledger: Ledger) -> list[str]:
 
 def _what_is_missing(job: Job, ledger: Ledger) -> str:
     lines = [ledger.describe()]
-    if ledger.having(Verdict.FAILED):
+    if ledger.having(EntryStatus.FAILED):
         lines.append(ledger.failures())
     if job.tracker.read(job.ticket.id).state == "done":
         lines.append("The tracker shows the ticket as done all the same. Tell the user.")
@@ -113,7 +113,7 @@ def _run_at(job: Job, ledger: Ledger, due: list[Entry], commit: str) -> Ledger:
 
 def _joined(before: Entry, now: Entry) -> Entry:
     """A proof from before the merge says more than a second pass does, so it is kept."""
-    if before.status is now.status is Verdict.PROVEN:
+    if before.status is now.status is EntryStatus.PROVEN:
         return replace(before, seen=f"{before.seen}; holds at {(now.commit or '')[:10]}")
     return now
 

@@ -13,7 +13,7 @@ from mergewright_ticket.deliver.landing import Landing
 from mergewright_ticket.job import Job
 from mergewright_ticket.proof import by_people
 from mergewright_ticket.proof.kinds import Moment
-from mergewright_ticket.proof.ledger import Ledger, Verdict
+from mergewright_ticket.proof.ledger import EntryStatus, Ledger
 from mergewright_ticket.review.candidate import Candidate
 
 
@@ -107,7 +107,7 @@ def _summary(job: Job, candidate: Candidate) -> str:
 
 
 def _not_checked(job: Job, candidate: Candidate, ledger: Ledger) -> list[str]:
-    found = [f"Criterion {entry.number} is {entry.result}." for entry in ledger.having(Verdict.DUE)]
+    found = [f"Criterion {entry.number} is {entry.result}." for entry in ledger.having(EntryStatus.DUE)]
     for upload in job.request.uploads:
         if not upload.file:
             found.append(f"No agent saw {one_line(upload.link)}: {upload.problem}.")

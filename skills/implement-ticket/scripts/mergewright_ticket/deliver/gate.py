@@ -7,7 +7,7 @@ from mergewright.review import standing
 from mergewright_ticket.job import Job
 from mergewright_ticket.proof import by_people, proving
 from mergewright_ticket.proof.kinds import Moment
-from mergewright_ticket.proof.ledger import Ledger, Verdict
+from mergewright_ticket.proof.ledger import EntryStatus, Ledger
 from mergewright_ticket.review.candidate import Candidate
 from mergewright_ticket.terms import reopening
 
@@ -35,5 +35,5 @@ def passes_on_the_base(job: Job, head: str, ledger: Ledger | None) -> bool:
         return False
     if not ledger or repo.tree(merged) == repo.tree(ledger.commit):
         return True
-    entries = proving.run_again(repo, job.order.checks, ledger.having(Verdict.PROVEN), merged)
-    return all(entry.status is Verdict.PROVEN for entry in entries)
+    entries = proving.run_again(repo, job.order.checks, ledger.having(EntryStatus.PROVEN), merged)
+    return all(entry.status is EntryStatus.PROVEN for entry in entries)

@@ -138,7 +138,7 @@ class _PullRequest:
             change=code_review.change(job, candidate.base, candidate.head),
             review=run.once("review", Review, lambda: candidate.review),
             base=job.order.base,
-            hooks=Hooks(on_head=self._qualify, before_merge=self._gate),
+            hooks=Hooks(on_head=self._qualify, before_merge=self._must_update_first),
         )
 
     def _qualify(self, run: Run, pull: Pull) -> None:
@@ -153,8 +153,8 @@ class _PullRequest:
         self._push(candidate.head, pull.head)
         self._describe(pull.number)
 
-    def _gate(self, pull: Pull) -> bool:
-        """Just before the merge. True asks for the base to be merged into the branch first."""
+    def _must_update_first(self, pull: Pull) -> bool:
+        """The last gate. It raises to refuse the merge; True has the base merged into the branch first."""
         job, candidate = self.job, self.candidate
         if pull.head != candidate.head:
             raise Blocked(

@@ -16,7 +16,7 @@ from mergewright_ticket.deliver.landing import Landing, Reached
 from mergewright_ticket.deliver.publishing import Form
 from mergewright_ticket.job import Job
 from mergewright_ticket.proof import proving
-from mergewright_ticket.proof.ledger import Ledger, Verdict
+from mergewright_ticket.proof.ledger import EntryStatus, Ledger
 from mergewright_ticket.review import audit
 from mergewright_ticket.review.candidate import Candidate
 from mergewright_ticket.terms import reopening
@@ -160,7 +160,7 @@ def _proven_at(job: Job, candidate: Candidate, head: str) -> Candidate:
 def _prove(job: Job, candidate: Candidate, base: str, head: str) -> Ledger:
     ledger = proving.prove(job, candidate.work.evidence, base, head)
     problems = screen.refusals(job, base, head)
-    if ledger.having(Verdict.FAILED):
+    if ledger.having(EntryStatus.FAILED):
         problems.append(ledger.failures())
     if problems:
         raise Blocked("\n".join([f"The stack's fixes, up to {head[:12]}, must be mended.", *problems]))

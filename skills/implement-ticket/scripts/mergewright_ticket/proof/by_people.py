@@ -6,7 +6,7 @@ from mergewright.text import one_line
 from mergewright_ticket.job import Job
 from mergewright_ticket.proof import confirmations
 from mergewright_ticket.proof.kinds import Moment
-from mergewright_ticket.proof.ledger import Entry, Ledger, Verdict
+from mergewright_ticket.proof.ledger import Entry, EntryStatus, Ledger
 
 
 def confirmed(job: Job, ledger: Ledger, moment: Moment, commit: str) -> Ledger:
@@ -16,7 +16,7 @@ def confirmed(job: Job, ledger: Ledger, moment: Moment, commit: str) -> Ledger:
         for entry in _waiting(ledger, moment)
         if confirmations.given(job.repo, job.ticket.id, entry.number, entry.criterion, commit)
     ]
-    now = [replace(entry, status=Verdict.CONFIRMED, seen="by a person", commit=commit) for entry in given]
+    now = [replace(entry, status=EntryStatus.CONFIRMED, seen="by a person", commit=commit) for entry in given]
     return ledger.replacing(given, now)
 
 
@@ -30,5 +30,5 @@ def asks(job: Job, ledger: Ledger, *moments: Moment) -> list[str]:
 
 
 def _waiting(ledger: Ledger, *moments: Moment) -> list[Entry]:
-    due = ledger.having(Verdict.DUE)
+    due = ledger.having(EntryStatus.DUE)
     return [entry for entry in due if entry.kind.by_person and entry.kind.moment in moments]

@@ -20,7 +20,7 @@ _WHERE_TESTS_GO = "New code needs kind `test`; a new test belongs in a folder su
 
 def fails_without_the_change(sides: Sides, evidence: Evidence) -> str:
     for path in evidence.tests:
-        sides.content(path)
+        sides.require_file(path)
     sides.require_pass(evidence.command)
     _require_runs_its_tests(sides, evidence)
     if not sides.differ:
@@ -93,7 +93,7 @@ def _sabotaged(sides: Sides, sabotage: Sabotage) -> bytes:
     path = sabotage.path
     if path not in sides.changed or is_test(posixpath.basename(path)):
         raise Unproven(f"the sabotage must edit code that you changed, and {path} is not that")
-    content = sides.content(path)
+    content = sides.require_file(path)
     newline = "\r\n" if b"\r\n" in content and "\r" not in sabotage.old else "\n"
     old = sabotage.old.replace("\n", newline).encode(errors="replace")
     new = sabotage.new.replace("\n", newline).encode(errors="replace")

@@ -41,9 +41,9 @@ class Evidence:
 
     @property
     def summary(self) -> str:
-        if self.command:
-            return shlex.join(self.command)
-        return self.how or f'{self.path}: "{clip(self.quote, 120)}"'
+        """What is offered, in a line. It has only the fields that its kind uses."""
+        quote = f'"{clip(self.quote, 120)}"' if self.quote else ""
+        return ": ".join(filter(None, (shlex.join(self.command), self.how, self.path, quote)))
 
     @property
     def paths(self) -> list[str]:

@@ -21,8 +21,11 @@ class Moment(Enum):
 class Kind:
     moment: Moment
     # Returns what was seen, or raises `Unproven`. None if only a person can tell.
+    # It is called again on a trial merge and after the merge, where `sides.differ` is false:
+    # it must then check only that the criterion holds, not that the change made it hold.
     prove: Callable[[Sides, Evidence], str] | None
     needs: tuple[str, ...]  # fields of `Evidence`
+    label: str  # begins its line in a ledger
     guide: str  # how an author offers it
     guide_when_done: str = ""  # the same for work that is on the base already, if it differs
     may_have: tuple[str, ...] = ()
@@ -34,11 +37,11 @@ class Kind:
 
 def _new_wording(sides: Sides, evidence: Evidence) -> str:
     quote = _words(evidence.quote.encode(errors="replace"))
-    if quote not in _words(sides.content(evidence.path)):
+    if quote not in _words(sides.require_file(evidence.path)):
         raise Unproven(f"{evidence.path} does not have the quote")
     if not sides.differ:
         return "is there"
-    if quote in _words(sides.content_before(evidence.path)):
+    if quote in _words(sides.file_before(evidence.path) or b""):
         raise Unproven(f"{evidence.path} had the quote before the change")
     return f"is there, and not on {sides.base[:10]}"
 
@@ -57,6 +60,7 @@ KINDS = {
         Moment.BEFORE_MERGE,
         by_tests.fails_without_the_change,
         needs=("command", "tests"),
+        label="command",
         may_have=("sabotage",),
         guide="for new behaviour or a fix: a `command` that runs just the relevant tests, and their files in "
         "`tests`. It must pass now, and fail on the base with your tests added. If there it can only fail "
@@ -68,6 +72,7 @@ KINDS = {
         Moment.BEFORE_MERGE,
         by_tests.passes_on_both_sides,
         needs=("command",),
+        label="command",
         may_have=("tests",),
         guide="for a refactor or behaviour to keep: a `command` that runs tests of it "
         "(new files in `tests`), and passes before and after.",
@@ -77,6 +82,7 @@ KINDS = {
         Moment.BEFORE_MERGE,
         _new_wording,
         needs=("path", "quote"),
+        label="wording",
         guide="for docs: a `quote` that `path` has now and lacked before.",
         guide_when_done="for docs: a `quote` from `path`.",
     ),
@@ -84,24 +90,28 @@ KINDS = {
         Moment.BEFORE_MERGE,
         None,
         needs=("how",),
+        label="by hand",
         guide="only for what no command can check: `how` a person checks it.",
     ),
     "after_merge": Kind(
         Moment.AFTER_MERGE,
         _command_passes,
         needs=("command",),
+        label="command",
         guide="only where the criterion says so: a `command` to run then.",
     ),
     "deployed": Kind(
         Moment.DEPLOYED,
         _command_passes,
         needs=("command",),
-        guide="likewise, to run at the deployed commit.",
+        label="command",
+        guide="only where the criterion says so: a `command` to run at the deployed commit.",
     ),
     "person_after_merge": Kind(
         Moment.AFTER_MERGE,
         None,
         needs=("how",),
+        label="by hand",
         guide="like `person`, but only after the merge.",
     ),
 }

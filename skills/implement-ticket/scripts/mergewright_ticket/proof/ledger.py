@@ -12,7 +12,7 @@ from mergewright_ticket.proof.kinds import KINDS, Kind, Moment
 from mergewright_ticket.terms.model import Criterion, Origin
 
 
-class Verdict(StrEnum):
+class EntryStatus(StrEnum):
     PROVEN = "proven"  # by a run of ours
     CONFIRMED = "confirmed"  # by a person
     DUE = "due"  # its moment has not come, or its person has not looked
@@ -23,7 +23,7 @@ class Verdict(StrEnum):
 class Entry:
     criterion: str
     evidence: Evidence
-    status: Verdict
+    status: EntryStatus
     seen: str = ""  # one line
     commit: str | None = None
     output: str = ""  # of a failure; never published
@@ -32,7 +32,7 @@ class Entry:
 
     @classmethod
     def due(cls, criterion: Criterion, evidence: Evidence) -> "Entry":
-        return cls(criterion.text, evidence, Verdict.DUE, origin=criterion.origin, quote=criterion.quote)
+        return cls(criterion.text, evidence, EntryStatus.DUE, origin=criterion.origin, quote=criterion.quote)
 
     @property
     def number(self) -> int:
@@ -52,7 +52,7 @@ class Entry:
 
     @property
     def result(self) -> str:
-        if self.status is not Verdict.DUE:
+        if self.status is not EntryStatus.DUE:
             return f"{self.status} at {(self.commit or '')[:10]}: {self.seen}"
         if self.seen:
             return f"due: {self.seen}"
@@ -71,14 +71,14 @@ class Ledger:
 
     @property
     def accepted(self) -> bool:
-        return all(entry.status in (Verdict.PROVEN, Verdict.CONFIRMED) for entry in self.entries)
+        return all(entry.status in (EntryStatus.PROVEN, EntryStatus.CONFIRMED) for entry in self.entries)
 
-    def having(self, status: Verdict) -> list[Entry]:
+    def having(self, status: EntryStatus) -> list[Entry]:
         return [entry for entry in self.entries if entry.status is status]
 
     def to_run(self, *moments: Moment) -> list[Entry]:
         """What code checks at these moments. Not what has failed: running it again answers no auditor."""
-        standing = [entry for entry in self.entries if entry.status is not Verdict.FAILED]
+        standing = [entry for entry in self.entries if entry.status is not EntryStatus.FAILED]
         return [entry for entry in standing if entry.kind.moment in moments and not entry.kind.by_person]
 
     def replacing(self, old: list[Entry], new: list[Entry]) -> "Ledger":
@@ -109,14 +109,14 @@ class Ledger:
         """One command may serve several criteria. The failure that we quote may then be of any of them."""
         same = (one for one in self.entries if (one.offered, one.result) == (entry.offered, entry.result))
         first = next(same)
-        if first.number != entry.number and entry.status is Verdict.PROVEN:
+        if first.number != entry.number and entry.status is EntryStatus.PROVEN:
             return [f"   proven by the same runs as criterion {first.number}"]
-        return [f"   {_label(entry.evidence)}: {one_line(entry.offered)}", f"   {entry.result}"]
+        return [f"   {entry.kind.label}: {one_line(entry.offered)}", f"   {entry.result}"]
 
     def failures(self) -> str:
         """Each distinct failure once, with the criteria that it concerns."""
         numbers: dict[str, list[str]] = {}
-        for entry in self.having(Verdict.FAILED):
+        for entry in self.having(EntryStatus.FAILED):
             text = f"{entry.offered}\n{entry.seen}\n{entry.output}"
             numbers.setdefault(text, []).append(str(entry.number))
         parts = [f"Criterion {', '.join(listed)}:\n{fence(text)}" for text, listed in numbers.items()]
@@ -134,9 +134,3 @@ class Ledger:
             lines += ["", "Edits that bear on the checks:", ""]
             lines += [f"- {markdown(note)}" for note in self.watched[:30]]
         return "\n".join(lines)
-
-
-def _label(evidence: Evidence) -> str:
-    if evidence.command:
-        return "command"
-    return "by hand" if evidence.how else "wording"

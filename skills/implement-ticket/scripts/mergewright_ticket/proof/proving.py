@@ -9,7 +9,7 @@ from mergewright_ticket import screen
 from mergewright_ticket.job import Job
 from mergewright_ticket.proof.evidence import Evidence
 from mergewright_ticket.proof.kinds import Moment
-from mergewright_ticket.proof.ledger import Entry, Ledger, Verdict
+from mergewright_ticket.proof.ledger import Entry, EntryStatus, Ledger
 from mergewright_ticket.proof.sides import Sides, Unproven
 
 
@@ -48,6 +48,8 @@ def _judged(sides: Sides, entries: list[Entry]) -> list[Entry]:
 def _judge(sides: Sides, entry: Entry) -> Entry:
     assert entry.kind.prove, "only a person can judge this"
     try:
-        return replace(entry, status=Verdict.PROVEN, seen=entry.kind.prove(sides, entry.evidence), output="")
+        return replace(
+            entry, status=EntryStatus.PROVEN, seen=entry.kind.prove(sides, entry.evidence), output=""
+        )
     except Unproven as error:
-        return replace(entry, status=Verdict.FAILED, seen=str(error), output=error.output)
+        return replace(entry, status=EntryStatus.FAILED, seen=str(error), output=error.output)

@@ -20,7 +20,7 @@ class Unproven(Exception):
 
 
 class Sides:
-    """For work that is merged already, both sides are the same commit, and `differ` is false."""
+    """Where there is no commit without the change, both sides are the same one, and `differ` is false."""
 
     def __init__(
         self, trees: ReusedTrees, base: str, head: str, request: str = "", repeated: bool = False
@@ -37,16 +37,21 @@ class Sides:
     def differ(self) -> bool:
         return self.base != self.head
 
-    def content(self, path: str) -> bytes:
-        """At the head."""
-        if path not in self._files or not self._files[path].mode.startswith("100"):
-            raise Unproven(f"{path} is not a committed file")
-        return self._repo.read(self._files[path].oid)
+    def file(self, path: str) -> bytes | None:
+        """Its content at the head, or None if no regular file is there."""
+        entry = self._files.get(path)
+        return self._repo.read(entry.oid) if entry and entry.mode.startswith("100") else None
 
-    def content_before(self, path: str) -> bytes:
-        """At the base, under the name that it had there. Empty if it is new."""
+    def file_before(self, path: str) -> bytes | None:
+        """Its content at the base, under the name that it had there, or None if it is new."""
         old_path = self.changed[path].old_path if path in self.changed else path
-        return self._repo.file(self.base, old_path) or b""
+        return self._repo.file(self.base, old_path)
+
+    def require_file(self, path: str) -> bytes:
+        content = self.file(path)
+        if content is None:
+            raise Unproven(f"{path} is not a committed file")
+        return content
 
     def base_with(self, paths: Collection[str]) -> str:
         """A commit of the base, with these paths as the head has them."""

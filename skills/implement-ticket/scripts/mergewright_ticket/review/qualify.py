@@ -15,7 +15,7 @@ from mergewright_ticket.author import steps as author
 from mergewright_ticket.author.work import Work
 from mergewright_ticket.job import Job
 from mergewright_ticket.proof import proving
-from mergewright_ticket.proof.ledger import Ledger, Verdict
+from mergewright_ticket.proof.ledger import EntryStatus, Ledger
 from mergewright_ticket.review import audit, code_review
 from mergewright_ticket.review.audit import Audit
 from mergewright_ticket.review.candidate import Candidate
@@ -59,7 +59,7 @@ def _turn(run: Run, job: Job, work: Work, earlier: Candidate | None, passed: str
         return _SentBack(work, author.Task(fence("\n".join(refusals))), earlier)
 
     ledger = run.once("proof", Ledger, lambda: proving.prove(job, work.evidence, base, head))
-    if ledger.having(Verdict.FAILED):
+    if ledger.having(EntryStatus.FAILED):
         return _SentBack(work, author.Task(ledger.failures()), earlier)
 
     review = partial(code_review.review, run, job, base, head, earlier, passed)

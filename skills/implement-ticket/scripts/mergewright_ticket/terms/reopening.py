@@ -6,7 +6,7 @@ from mergewright_ticket.job import Job
 from mergewright_ticket.preflight import readiness
 from mergewright_ticket.request import follow_ups, reading, uploads
 from mergewright_ticket.request.model import Request
-from mergewright_ticket.state import Reopened, TicketState
+from mergewright_ticket.state import TicketState, Unsettled
 from mergewright_ticket.trackers import Ticket, Tracker
 
 
@@ -26,12 +26,12 @@ def read_request(run: Run, tracker: Tracker, ticket: Ticket) -> Request:
     return request
 
 
-def on_restart(run: Run, tracker: Tracker, state: TicketState, request: Request) -> None:
-    """Starting again is the user's word that the request, as it is now, is what they mean."""
+def on_start(run: Run, tracker: Tracker, state: TicketState, request: Request) -> None:
+    """Starting, at first or again, is the user's word that the request, as it is now, is what they mean."""
     if not state.agreed or request.fingerprint != state.agreed.request.fingerprint:
-        state.reopened = Reopened(uploads.fetched(run, tracker, request), by_user=True)
-    elif state.reopened and not state.reopened.objections:  # The change was undone.
-        state.reopened = None
+        state.unsettled = Unsettled(uploads.fetched(run, tracker, request), by_user=True)
+    elif state.unsettled and not state.unsettled.objections:  # The change was undone.
+        state.unsettled = None
 
 
 def require_unchanged(job: Job) -> None:

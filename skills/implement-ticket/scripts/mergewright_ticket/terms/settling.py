@@ -10,7 +10,7 @@ from mergewright.text import digest, fence
 from mergewright_ticket import trackers
 from mergewright_ticket.request import begun
 from mergewright_ticket.request.model import Request, words
-from mergewright_ticket.state import Agreement, Delivery, Reopened, TicketState
+from mergewright_ticket.state import Agreement, Delivery, TicketState, Unsettled
 from mergewright_ticket.terms import drafting, written
 from mergewright_ticket.terms.drafting import Contradiction, Draft, Hold, Question, Unchanged
 from mergewright_ticket.terms.model import MAX_CRITERIA, Terms
@@ -19,8 +19,8 @@ _REDRAFTS = 2
 
 
 def settle(run: Run, state: TicketState, base_tip: str) -> None:
-    """Turn `state.reopened` into `state.agreed`, or raise `Blocked` and leave it open."""
-    earlier, reopened = state.agreed, state.reopened
+    """Turn `state.unsettled` into `state.agreed`, or raise `Blocked` and leave it open."""
+    earlier, reopened = state.agreed, state.unsettled
     assert reopened
     agreed = _agreement(run, state, base_tip)
     if earlier and agreed.number != earlier.number:
@@ -29,12 +29,12 @@ def settle(run: Run, state: TicketState, base_tip: str) -> None:
         state.news = "\n\n".join(filter(None, [state.news, _news(earlier, reopened)]))
         state.redrafts += bool(reopened.objections)
         state.delivery = Delivery()
-    state.agreed, state.reopened, state.proposed = agreed, None, None
+    state.agreed, state.unsettled, state.proposed = agreed, None, None
     state.save(run.store)
 
 
 def _agreement(run: Run, state: TicketState, base_tip: str) -> Agreement:
-    reopened, agreed = state.reopened, state.agreed
+    reopened, agreed = state.unsettled, state.agreed
     assert reopened
     request = reopened.request
     if agreed and not reopened.by_user and _edited(agreed.request, request):
@@ -56,7 +56,7 @@ def _agreement(run: Run, state: TicketState, base_tip: str) -> Agreement:
     return Agreement(request, found, agreed.number + 1)
 
 
-def _as_written(agreed: Agreement | None, reopened: Reopened) -> Draft | None:
+def _as_written(agreed: Agreement | None, reopened: Unsettled) -> Draft | None:
     """The ticket's own terms, if nothing else in the request could bear on them."""
     request = reopened.request
     if request.team_comments or request.follow_ups or reopened.objections:
@@ -75,7 +75,7 @@ def _edited(before: Request, now: Request) -> bool:
 
 
 def _asking(run: Run, state: TicketState, base_tip: str) -> drafting.Asking:
-    reopened, agreed = state.reopened, state.agreed
+    reopened, agreed = state.unsettled, state.agreed
     assert reopened
     notes = []
     if state.begun:
@@ -99,7 +99,7 @@ def _added(before: Request, now: Request) -> list[str]:
     return [text for text in now.binding_texts if tuple(words(text)) not in known]
 
 
-def _news(agreed: Agreement, reopened: Reopened) -> str:
+def _news(agreed: Agreement, reopened: Unsettled) -> str:
     if reopened.objections:
         return f"The terms were mended, since a reviewer found this:\n{_listed(reopened.objections)}"
     asked = reopened.request.follow_ups[len(agreed.request.follow_ups) :]

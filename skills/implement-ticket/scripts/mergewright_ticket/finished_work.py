@@ -1,4 +1,4 @@
-"""Checking a ticket's criteria at a commit of the base, when the work was not ours."""
+"""Checking a ticket's criteria at a commit of the base, when the work was not ours. For implement-epic."""
 
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ from mergewright_ticket.order import Order
 from mergewright_ticket.proof import by_people, kinds, offers, proving
 from mergewright_ticket.proof.evidence import Evidence
 from mergewright_ticket.proof.kinds import Moment
-from mergewright_ticket.proof.ledger import Entry, Ledger, Verdict
+from mergewright_ticket.proof.ledger import Entry, EntryStatus, Ledger
 from mergewright_ticket.request import reading, uploads
 from mergewright_ticket.request.model import Request
 from mergewright_ticket.review import audit
@@ -55,7 +55,7 @@ def verify(run: Run, agreed: Agreement, order: Order, commit: str) -> Ledger:
     job = Job(run, order, TicketState(agreed=agreed), order.base, run.folder / "tree")
     run.do("tree", lambda: trees.export(run.repo, commit, job.folder))
     ledger = _gather(run.scope("try-1"), job, commit)
-    if ledger.having(Verdict.FAILED):
+    if ledger.having(EntryStatus.FAILED):
         ledger = _gather(run.scope("try-2"), job, commit, failed=ledger)
     trees.remove(job.folder)
     ledger = closeout.at_deployment(job, ledger, commit)
@@ -76,14 +76,16 @@ def still_hold(run: Run, order: Order, ledgers: dict[str, Ledger], commit: str) 
         return list(ledgers)
     run.grants.require("run-code", "run the evidence of delivered tickets again")
     again = proving.run_again(run.repo, order.checks, [entry for _, entry in due], commit)
-    broken = {key for (key, _), entry in zip(due, again, strict=True) if entry.status is not Verdict.PROVEN}
+    broken = {
+        key for (key, _), entry in zip(due, again, strict=True) if entry.status is not EntryStatus.PROVEN
+    }
     return [key for key in ledgers if key not in broken]
 
 
 def _gather(run: Run, job: Job, commit: str, failed: Ledger | None = None) -> Ledger:
     evidence = run.ask("evidence", list[Evidence], partial(_step, job, failed)).value
     ledger = run.once("proof", Ledger, lambda: proving.prove(job, evidence, commit, commit))
-    if ledger.having(Verdict.FAILED):
+    if ledger.having(EntryStatus.FAILED):
         return ledger
     objections = audit.audit(job, ledger, commit).objections
     return replace(ledger, entries=[_after_audit(entry, objections) for entry in ledger.entries])
@@ -99,10 +101,10 @@ def _step(job: Job, failed: Ledger | None) -> Step[list[Evidence]]:
         "kinds": kinds.guide(work_is_done=True),
         "notes": failed.failures() if failed else "",
     }
-    title, brief = f"Find evidence for ticket {job.ticket.id}", BRIEFS / "verify.md"
+    title, brief = f"Find evidence for ticket {job.ticket.id}", BRIEFS / "find-evidence.md"
     return Step("evidence", title, brief, fields, _SCHEMA, job.folder, "reviewer", fresh=True, check=check)
 
 
 def _after_audit(entry: Entry, objections: list[Objection]) -> Entry:
     against = [one.problem for one in objections if one.criterion in (None, entry.number)]
-    return replace(entry, status=Verdict.FAILED, seen=one_line(" ".join(against))) if against else entry
+    return replace(entry, status=EntryStatus.FAILED, seen=one_line(" ".join(against))) if against else entry
