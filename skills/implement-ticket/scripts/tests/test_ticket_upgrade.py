@@ -16,6 +16,7 @@ from support.tickets import (
     BEFORE,
     BRANCH,
     CHANGE,
+    CHECKS,
     CRITERION,
     MERGE,
     SKILL,
@@ -28,6 +29,8 @@ from support.tickets import (
     ticket,
     writing,
 )
+
+MERGE_PULL = ("--policy", "merge", "--grant", "merge-attested")
 
 
 def test_an_open_step_keeps_its_edits_its_id_and_the_grants(shop, released):
@@ -108,24 +111,36 @@ def test_a_merged_ticket_that_waits_for_a_person_is_not_done_again(shop, release
 
 
 @pytest.fixture
-def ready_pull(shop, home, hub, real_gh, released, monkeypatch):
+def origin(shop, home, hub, real_gh, monkeypatch):
     """The release needs the real gh. This process calls the fake directly."""
     monkeypatch.setattr("mergewright.github.gh.send", hub.send)
     GitRepo(home).write({".config/mergewright/mergewright.yaml": json.dumps(QUICK)})
-    origin = hub.host(shop)
-    Issue(origin, "Never charge less than nothing", body())
-    assert deliver(shop, "--policy", "ready", name="#1", via=released).json["status"] == "ready_pr"
-    (pull,) = origin.pulls.values()
-    return pull
+    hosted = hub.host(shop)
+    Issue(hosted, "Never charge less than nothing", body())
+    return hosted
 
 
 @pytest.mark.parametrize("by_hand", [False, True])
-def test_a_ready_pull_request_is_taken_to_its_merge(shop, ready_pull, by_hand):
-    head = ready_pull.headRefOid
+def test_a_ready_pull_request_is_taken_to_its_merge(shop, origin, released, by_hand):
+    head = deliver(shop, "--policy", "ready", name="#1", via=released).json["head"]
+    (pull,) = origin.pulls.values()
     if by_hand:
-        ready_pull.merge()
+        pull.merge()
 
-    done = play(SKILL, "start", "#1", "--policy", "merge", "--grant", "merge-attested", cwd=shop.path)
+    done = play(SKILL, "start", "#1", *MERGE_PULL, cwd=shop.path)
 
-    assert (done.json["status"], done.json["prs"]) == ("merged", [ready_pull.number])
-    assert (ready_pull.state, ready_pull.headRefOid) == ("MERGED", head)
+    assert (done.json["status"], done.json["prs"]) == ("merged", [pull.number])
+    assert (pull.state, pull.headRefOid) == ("MERGED", head)
+
+
+def test_a_ready_stack_is_merged_and_not_planned_or_published_again(shop, origin, released):
+    shop.write({"mergewright.yaml": {**CHECKS, "carve": {"max_lines": 6}}})
+    author = writing({**CHANGE, "notes.py": "a = 1\nb = 2\nc = 3\nd = 4\n"})
+    answers = {"implement": author, "plan": lambda step: {"summary": "As drafted."}}
+    ready = deliver(shop, "--policy", "ready", "--grant", "carve", name="#1", via=released, **answers)
+    assert ready.json["status"] == "ready_prs"
+
+    done = play(SKILL, "start", "#1", *MERGE_PULL, "--grant", "carve", cwd=shop.path)
+
+    assert done.json["status"] == "merged", done.out
+    assert [pull.state for pull in origin.pulls.values()] == ["MERGED"] * 2
