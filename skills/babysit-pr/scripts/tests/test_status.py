@@ -20,7 +20,8 @@ ARGS = ("babysit-pr", "status", "--repo", "acme/shop", "--pr", 1)
 def status(home):
     def read(*more):
         done = call(*ARGS, "--json", *more, cwd=home)
-        assert done.code == (0 if done.json["ready"] else 2 if "error" in done.json else 1)
+        not_ready = 2 if "error" in done.json else 1
+        assert done.code == (0 if done.json["ready"] else not_ready)
         return done.json
 
     return read

@@ -21,11 +21,10 @@ class Moment(Enum):
 class Kind:
     moment: Moment
     # Returns what was seen, or raises `Unproven`. None if only a person can tell.
-    # It is called again on a trial merge and after the merge, where `sides.differ` is false:
-    # it must then check only that the criterion holds, not that the change made it hold.
+    # It is called on each of the occasions that `Sides` lists, and only one of them has a "before".
     prove: Callable[[Sides, Evidence], str] | None
     needs: tuple[str, ...]  # fields of `Evidence`
-    label: str  # begins its line in a ledger
+    label: str  # begins its line in the ending
     guide: str  # how an author offers it
     guide_when_done: str = ""  # the same for work that is on the base already, if it differs
     may_have: tuple[str, ...] = ()

@@ -110,7 +110,8 @@ class Ledger:
         same = (one for one in self.entries if (one.offered, one.result) == (entry.offered, entry.result))
         first = next(same)
         if first.number != entry.number and entry.status is EntryStatus.PROVEN:
-            return [f"   proven by the same runs as criterion {first.number}"]
+            shared = "runs" if entry.evidence.command else "evidence"
+            return [f"   proven by the same {shared} as criterion {first.number}"]
         return [f"   {entry.kind.label}: {one_line(entry.offered)}", f"   {entry.result}"]
 
     def failures(self) -> str:

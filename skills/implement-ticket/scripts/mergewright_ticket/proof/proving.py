@@ -19,7 +19,7 @@ def prove(job: Job, evidence: list[Evidence], base: str, head: str) -> Ledger:
     ledger = Ledger(head, [Entry.due(job.terms.criteria[item.criterion - 1], item) for item in evidence])
     now = ledger.to_run(*moments)
     with ReusedTrees(job.repo, job.order.checks, "Evidence") as trees:
-        sides = Sides(trees, base, head, "\n".join(job.request.binding_texts), repeated=True)
+        sides = Sides(trees, base, head, "\n".join(job.request.binding_texts))
         ledger = ledger.replacing(now, _judged(sides, now))
     return replace(ledger, watched=screen.watched(job, list(sides.changed.values())))
 
@@ -27,7 +27,7 @@ def prove(job: Job, evidence: list[Evidence], base: str, head: str) -> Ledger:
 def run_again(repo: Repo, checks: Checks, entries: list[Entry], commit: str) -> list[Entry]:
     """Does this evidence pass at a commit that has the change, such as the mainline's tip?"""
     with ReusedTrees(repo, checks, "Evidence") as trees:
-        return _judged(Sides(trees, commit, commit), entries)
+        return _judged(Sides(trees, commit, commit, rechecking=True), entries)
 
 
 def _judged(sides: Sides, entries: list[Entry]) -> list[Entry]:

@@ -20,15 +20,20 @@ class Unproven(Exception):
 
 
 class Sides:
-    """Where there is no commit without the change, both sides are the same one, and `differ` is false."""
+    """Evidence is judged on three occasions. On the last two, both sides are the same commit.
+
+    - A change is proven: `differ` is true.
+    - Work that is on the base already is proven, as when an epic is closed: neither is true.
+    - What was proven is checked again, on a trial merge or after the merge: `rechecking` is true.
+    """
 
     def __init__(
-        self, trees: ReusedTrees, base: str, head: str, request: str = "", repeated: bool = False
+        self, trees: ReusedTrees, base: str, head: str, request: str = "", rechecking: bool = False
     ) -> None:
         self.trees, self.base, self.head = trees, base, head
         self.request = request  # its text: an error that it names is the bug itself
         self.changed = {file.path: file for file in diffs.between(trees.repo, base, head, 0)}
-        self._repeated = repeated
+        self.rechecking = rechecking
         self._repo = trees.repo
         self._files = trees.repo.entries(head)
         self._bases: dict[frozenset[str], str] = {frozenset(): base}
@@ -71,7 +76,7 @@ class Sides:
 
     def repeat(self, command: list[str], without_change: Callable[[], object] | None = None) -> str:
         """Run both sides again while that is quick. Returns a clause that says how many runs agree."""
-        if not self._repeated:
+        if self.rechecking:
             return ""
         plan = repeats.EVIDENCE if without_change else repeats.EVIDENCE_WITH_CHANGE_ONLY
         runs_with, runs_without = 1, int(bool(without_change))

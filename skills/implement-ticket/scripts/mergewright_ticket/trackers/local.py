@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from mergewright import files, shapes
 from mergewright.errors import Blocked, Invalid, Usage
 from mergewright.text import clip, markdown, say
-from mergewright_ticket.trackers import ticket_file
+from mergewright_ticket.trackers import prose_links, ticket_file
 from mergewright_ticket.trackers.model import (
     MAX_UPLOAD_BYTES,
     Blocker,
@@ -34,19 +34,19 @@ class LocalTracker:
         return _Index(self.folder).find(name) is not None
 
     def read(self, name: str) -> Ticket:
-        shelf = _Shelf(self.root, self.folder)
-        return shelf.ticket(shelf.require(name))
+        tickets = _AllTickets(self.root, self.folder)
+        return tickets.ticket(tickets.require(name))
 
     def family(self, name: str) -> list[Ticket]:
-        shelf = _Shelf(self.root, self.folder)
-        ids = [shelf.require(name)]
-        for parent in shelf.children.keys() - shelf.paths.keys():
-            say(f"The parent of ticket {shelf.children[parent][0]}, {clip(parent, 80)!r}, is no ticket.")
+        tickets = _AllTickets(self.root, self.folder)
+        ids = [tickets.require(name)]
+        for parent in tickets.children.keys() - tickets.paths.keys():
+            say(f"The parent of ticket {tickets.children[parent][0]}, {clip(parent, 80)!r}, is no ticket.")
         for ticket_id in ids:
-            if ids[0] in shelf.children[ticket_id]:
+            if ids[0] in tickets.children[ticket_id]:
                 raise Usage(f"Ticket {ids[0]} is its own ancestor, through {ticket_id}. Fix its `parent`.")
-            ids += shelf.children[ticket_id]
-        return [shelf.ticket(ticket_id) for ticket_id in ids]
+            ids += tickets.children[ticket_id]
+        return [tickets.ticket(ticket_id) for ticket_id in ids]
 
     def parent(self, ticket: Ticket) -> Ticket | None:
         """A `parent` that names no file is the user's own label."""
@@ -117,7 +117,7 @@ def _loosely(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold().removeprefix("#").lstrip("0")
 
 
-class _Shelf(_Index):
+class _AllTickets(_Index):
     """Every ticket, read once: only a child's own file says whose child it is."""
 
     def __init__(self, root: Path, folder: Path) -> None:
@@ -145,7 +145,7 @@ class _Shelf(_Index):
             self.children[self._id(file.parent)].append(ticket_id)
         self.blockers[ticket_id] += map(self._id, file.blocked_by)
         # The body may be prose, so only what is plainly a ticket's name counts there.
-        for name in ticket_file.said_to_block(file.body):
+        for name in prose_links.said_to_block(file.body):
             if self._linked(name) or re.fullmatch("#[0-9]+", name):
                 self.blockers[ticket_id].append(self._id(name))
         for blocked in file.blocks:

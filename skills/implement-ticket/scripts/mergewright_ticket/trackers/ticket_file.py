@@ -3,9 +3,7 @@
 import difflib
 import functools
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 from mergewright import reading
@@ -27,16 +25,6 @@ _STATES: dict[State, tuple[str, ...]] = {
 _HEADING = re.compile(r"\s*+(?:#[ \t]++(.+)|(.++)\n=++[ \t]*$)", re.MULTILINE)
 # YAML reads `parent: #12` as a comment, which would silently drop the link.
 _LOST_LINK = re.compile(r"(?im)^(?:parent|block|depend)[\w -]*+:(?:(?:.*+\n[ \t]*+-)+?|.*,)?[ \t]++#\w")
-_SAID = re.compile(
-    r"(?i)[-*_># ]{0,9}(?:blocked[ _-](?:by|on)|depends[ _-]on|(?:blockers|dependencies)(?=[*_ ]*+(?::|$)))"
-    r"(?![^\W_])[:*_\s]*+"
-)
-_ITEM = re.compile(r"\s*+(?:[-*+]|\d++[.)])\s++(?:\[[ xX]\]\s)?")
-_OPENS = re.compile(r"#++\s|[*_<>=-]|.*:[*_\s]*+$")  # a heading, a label or a rule
-_OTHER_LINK = re.compile(
-    r"(?i)(?<![\w/-])(?:(?:un)?block(?:s|ing)|(?:required|needed) by|related|parent|see)[:*\s]"
-)
-_MARKED = re.compile(r"\[\[([^][|]++)|\]\(([^()\s]++)\)|`([^`]++)`|(?<!\w)(#[\w-]++)")
 
 
 @dataclass(frozen=True)
@@ -70,43 +58,6 @@ def parse(data: bytes, what: str) -> TicketFile:
         blocks=_names(fields.get("blocks"), f"{what}: `blocks`"),
         body=body,
     )
-
-
-def said_to_block(body: str) -> Iterator[str]:
-    """What may be names, on a line such as `Blocked by: a, b` or in a list under such a heading."""
-    listing, other_link = False, False
-    for text, place in _lines(body):
-        if said := _SAID.match(text):
-            text = text[said.end() :]
-            listing = not text or (listing and place != "prose")
-        elif not listing or place == "prose":
-            listing = False
-            continue
-        elif place == "wrapped" and other_link:
-            continue
-        text, *rest = _OTHER_LINK.split(f"{text[:500]} ")
-        other_link = bool(rest)
-        yield from map("".join, _MARKED.findall(text))
-        for part in re.split(r"[,;&]|\band\b", text):
-            name = re.split(r" \(|: | [-\u2013\u2014] ", part)[0]  # without a remark
-            yield from filter(None, [name.strip(" \t.`*")])
-
-
-def _lines(body: str) -> Iterator[tuple[str, str]]:
-    """Each line without its bullet, and whether it is an "item", the "wrapped" rest of one, or "prose"."""
-    margin = None  # of the list that we are in
-    for above, line in pairwise(["", *body.replace("\u00a0", " ").splitlines()]):
-        if not (text := line.lstrip()):
-            continue
-        indent = len(line[: -len(text)].expandtabs(4))
-        if item := _ITEM.match(line):
-            margin = indent if margin is None else min(margin, indent)
-            yield line[item.end() :], "item"
-        elif margin is not None and (indent > margin + 1 or (above.strip() and not _OPENS.match(text))):
-            yield text, "wrapped"
-        else:
-            margin = None
-            yield line, "prose"
 
 
 def marked_done(data: bytes, what: str) -> bytes:
