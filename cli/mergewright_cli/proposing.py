@@ -63,7 +63,7 @@ def _untried(values: Json, why: str) -> Result:
 
 
 def _passed_over(seen: Trial) -> str:
-    return "\n  ".join(["Tried, and not chosen:", *seen.commands(), seen.headline()])
+    return "\n  ".join(["Tried, and not chosen, as it did no better:", *seen.commands(), seen.headline()])
 
 
 def _report(seen: Trial) -> list[str]:
@@ -73,7 +73,10 @@ def _report(seen: Trial) -> list[str]:
 def _written(values: Json, before: list[str], seen: Trial) -> Result:
     lines = [*before, *_report(seen)]
     if seen.needs_mending:
-        lines.append("Mend that before the first ticket. `mergewright doctor` runs the checks again.")
+        what = "Give the tests what they lack" if seen.works else "Mend that"
+        lines.append(f"{what} before the first ticket. `mergewright doctor` runs the checks again.")
+    if seen.works and seen.base.failing:
+        lines.append("A test that fails on the base holds up no ticket: it is excused, and named.")
     return Result(values, lines)
 
 

@@ -4,7 +4,18 @@ import pytest
 
 from support.commands import submit
 from support.repos import GitRepo
-from support.tickets import CHANGE, MERGE, NEW_TEST, OLD_TEST, SKILL, command, deliver, project, writing
+from support.tickets import (
+    CHANGE,
+    MERGE,
+    NEW_TEST,
+    OLD_TEST,
+    SKILL,
+    brief,
+    command,
+    deliver,
+    project,
+    writing,
+)
 
 ENV = "RATE=hunter2\n"
 
@@ -124,3 +135,10 @@ def test_work_inside_a_submodule_is_never_lost(with_submodule):
     assert deliver(repo, *MERGE).json["status"] == "merged"
     assert repo.sha("main:lib") == recorded
     assert inner.git("show", "mine:rate") == "3"
+
+
+@pytest.mark.parametrize(("package", "told"), [("src/shelf", True), ("shelf", False)])
+def test_the_author_is_told_how_to_import_a_src_layout(shop, package, told):
+    shop.commit({f"{package}/__init__.py": ""})
+
+    assert ("PYTHONPATH=src" in brief(command(shop, "start", "7"), "implement")) is told

@@ -9,6 +9,7 @@ from string import Template
 from mergewright import files, shapes, worktrees
 from mergewright.errors import Blocked, Invalid
 from mergewright.files import Json
+from mergewright.proof import tree_commands
 from mergewright.steps import briefs
 from mergewright.steps.model import Step
 from mergewright.steps.pause import pause
@@ -61,6 +62,8 @@ def implement(job: Job, notes: Sequence[str] = (), published: str | None = None)
         notes.append("The checks are broken before your change, and this work is to mend them.")
     if commands := job.order.checks.commands:
         notes.append(f"We will run these checks: {'; '.join(map(shlex.join, commands))}")
+    if advice := tree_commands.advice(job.folder):
+        notes.append(advice)
     nothing_yet = Work("", "", [], published=published)
     return _ask(job.run, job, "implement", nothing_yet, Task("\n\n".join(notes)))
 
