@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mergewright.checks import Checks
 from mergewright.config import Config
-from mergewright.errors import Failure, Usage
+from mergewright.errors import Usage
 from mergewright.git import Repo
 from mergewright.grants import Grants
 from mergewright.proof import absent, baseline
@@ -99,9 +99,7 @@ def may_run(config: Config) -> bool:
 
 def base(repo: Repo) -> str:
     """The default branch, and not what is checked out, which may be someone else's code."""
-    try:
-        return repo.commit(repo.default_branch())
-    except Failure:
-        if not repo.resolve("HEAD"):
-            raise Usage("This repository has no commit yet. Make the first one.") from None
-        return repo.commit("HEAD")
+    commit = repo.default_commit() or repo.resolve("HEAD")
+    if not commit:
+        raise Usage("This repository has no commit yet. Make the first one.")
+    return commit

@@ -98,10 +98,7 @@ def _eligible(places: Places, transcripts: list[Path]) -> list[str]:
 
 def _trusted_commit(repo: Repo) -> str:
     """Whose config may name the agents. With no base branch, only the user's own or an approved one."""
-    try:
-        return repo.commit(repo.default_branch())
-    except Usage:
-        return "0" * 40
+    return repo.default_commit() or "0" * 40
 
 
 def _write_lessons(run: Run, places: Places, request: Request) -> Outcome:

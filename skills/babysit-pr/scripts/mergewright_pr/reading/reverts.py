@@ -50,8 +50,8 @@ def _undone(
     restored = {line for hunk in after.hunks for line in hunk.lines(b"+")}
     found = []
     for hunk in hunks:
-        old = _span(hunk.old_start, hunk.old_count)
-        new = _span(hunk.new_start, hunk.new_count)
+        old = hunk.old_span
+        new = hunk.new_span
         touched = not edited_after.isdisjoint(new) if new else restored.issuperset(hunk.lines(b"-"))
         as_before = differing.isdisjoint(old) if old else (old.start not in gaps and not moved(hunk))
         # A rewritten fix may well drop a part of itself, such as an import.
@@ -66,17 +66,12 @@ def _places(file: FileDiff) -> tuple[set[int], set[int]]:
     lines: set[int] = set()
     gaps: set[int] = set()
     for hunk in file.hunks:
-        span = _span(hunk.old_start, hunk.old_count)
+        span = hunk.old_span
         lines.update(span)
         gaps.update(span[1:])
         if hunk.old_count != hunk.new_count:
             gaps.update((span.start, span.stop))
     return lines, gaps
-
-
-def _span(start: int, count: int) -> range:
-    """Counted from 0. Git names an empty range by the line before it."""
-    return range(start - 1, start - 1 + count) if count else range(start, start)
 
 
 def _words(hunk: Hunk, sign: bytes) -> set[bytes]:

@@ -128,8 +128,8 @@ class File:
         """As git gives them, with no ids. Only a file that is text before and after has any."""
         if self.diff.new_mode in _REGULAR_MODES and self.diff.status != "T":
             for hunk in self.diff.hunks:
-                old = _span(hunk.old_start, hunk.old_count)
-                new = _span(hunk.new_start, hunk.new_count)
+                old = hunk.old_span
+                new = hunk.new_span
                 yield Piece(self, "", Kind.HUNK, old, new)
 
     def halves(self) -> tuple["File", "File"]:
@@ -185,8 +185,3 @@ def by_file(pieces: list[Piece]) -> dict[File, list[Piece]]:
 
 def _hash(file: File, content: bytes) -> "hashlib._Hash":
     return hashlib.sha256(os.fsencode(file.path) + b"\0" + content)
-
-
-def _span(start: int, count: int) -> range:
-    """A hunk header counts from 1, and for an empty side names the line before."""
-    return range(start - 1, start - 1 + count) if count else range(start, start)
